@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(crdgate VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Validating admission webhook and CLI for CustomResourceDefinitions")
+
+option(CRDGATE_BUILD_TESTS "Build the tests" ON)
+set(CRDGATE_SANITIZERS "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(validation)
+
+if(CRDGATE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+
+# Designated initialisers leave out what keeps its default, which is the point of them.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -fstack-protector-strong -fno-semantic-interposition)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(LINKER:-z,relro,-z,now)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC reports these inside std::string and std::variant once it has inlined them (its bugs 105329 and 80635).
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+
+if(CRDGATE_SANITIZERS)
+  add_compile_options(-fsanitize=${CRDGATE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CRDGATE_SANITIZERS})
+endif()
+
+# A folder is a library, so the linker holds the direction of the dependencies.
+function(crdgate_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} ${ARGN})
+endfunction()

@@ -1,0 +1,18 @@
+find_package(Catch2 REQUIRED)
+
+# Tests spend their time in the product, and optimising Catch2's macros would triple their build time.
+add_compile_options(-O0 -U_FORTIFY_SOURCE)
+
+crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model)
+target_compile_definitions(crdgate_test_support PUBLIC CRDGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program a folder. Status 77 means that it was skipped, and has said why.
+function(crdgate_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE crdgate_test_support ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+crdgate_tests(validation crdgate_model)

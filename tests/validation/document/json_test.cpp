@@ -1,0 +1,66 @@
+#include "validation/document/json.hpp"
+
+#include <utility>
+
+#include "tests/support/catch.hpp"
+
+namespace crdgate::test {
+namespace {
+
+ParseError error_from(std::string_view text, const DocumentLimits& limits = {}) {
+  try {
+    parse_json(text, limits);
+  } catch (const ParseError& error) {
+    return error;
+  }
+  throw std::logic_error("the text was read");
+}
+
+TEST_CASE("JSON keeps integers apart from reals, sorts keys, and lets the last of a key win") {
+  const Value value =
+      parse_json(R"({"b": 1, "a": [2.0, 9223372036854775808, null], "b": "\u003c\ud83d\ude00"})");
+  CHECK(to_json(value) == R"({"a":[2.0,9.223372036854776e+18,null],"b":"<😀"})");
+  CHECK(value["missing"]["deeper"].text().empty());
+}
+
+TEST_CASE("a member's position is its key's, in code points") {
+  const Value value = parse_json("{\r\n  \"é\": 12, \"b\": [\n    3\n  ]\n}");
+  CHECK(value["é"].position == Position{2, 3});
+  CHECK(value["b"].position == Position{2, 12});
+  CHECK(value["b"].items()[0].position == Position{3, 5});
+}
+
+TEST_CASE("malformed JSON is refused without quoting the input") {
+  const ParseError error = error_from("{\"uid\": \"7\",\n \"password\": hunter2}");
+  CHECK_THAT(error.what(), has_text("malformed JSON") && !has_text("hunter") && !has_text("password"));
+  CHECK(error.position.line == 2);
+  CHECK_FALSE(error.past_limit);
+  CHECK((*error.partial)["uid"].text() == "7");
+}
+
+TEST_CASE("each limit admits what reaches it and names itself past that") {
+  const DocumentLimits limits{.depth = 2, .values = 4, .text_bytes = 3};
+  CHECK(parse_json(R"([["abc", 1]])", limits).items().size() == 1);
+  CHECK_THAT(error_from("[[[]]]", limits).what(), has_text("limit of 2 levels"));
+  CHECK_THAT(error_from("[1, 2, 3, 4]", limits).what(), has_text("limit of 4 values"));
+  CHECK(error_from(R"({"ab": "cd"})", limits).past_limit);
+}
+
+TEST_CASE("values may follow one another") {
+  CHECK(parse_json_sequence("{\"a\": 1}\n{\"a\": 2}{} \n").size() == 3);
+}
+
+TEST_CASE("a list is read an item at a time, however its text is cut") {
+  std::string_view text = R"({"items": [{"items": [1]}, {"b": 2}, {"c": 3}], "metadata": {"continue": "x"}})";
+  const ChunkSource by_byte = [&] {
+    return std::exchange(text, text.substr(text.empty() ? 0 : 1)).substr(0, 1);
+  };
+  std::string seen;
+  const Value rest =
+      parse_json_list(by_byte, [&](const Value& item) { seen += to_json(item); }, {.values = 5});
+  CHECK(seen == R"({"items":[1]}{"b":2}{"c":3})");
+  CHECK(to_json(rest) == R"({"items":[],"metadata":{"continue":"x"}})");
+}
+
+}  // namespace
+}  // namespace crdgate::test

@@ -1,0 +1,2 @@
+crdgate_library(crdgate_document document PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::yaml)
+crdgate_library(crdgate_model model PUBLIC crdgate_document)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/document/parse_error.hpp"
+#include "validation/document/value.hpp"
+
+namespace crdgate {
+
+/// Gives the next piece of a text, valid until the next call, or nothing at its end.
+using ChunkSource = std::function<std::string_view()>;
+
+/// Reads one JSON value. As in the API server, an integer past 64 bits becomes a real. Throws ParseError.
+Value parse_json(std::string_view text, const DocumentLimits& limits = {});
+
+/// Reads JSON values that follow one another, as kubectl does. The limits hold for each.
+std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits = {});
+
+/// Reads a Kubernetes list as it arrives, holding one item at a time: each element of `items` goes to
+/// `on_item`, and the rest of the list is returned. The limits hold for each item. What either callback
+/// throws passes through.
+Value parse_json_list(const ChunkSource& source, const std::function<void(Value)>& on_item,
+                      const DocumentLimits& limits = {});
+
+/// On one line, or indented. Bytes that are not UTF-8 become U+FFFD.
+std::string to_json(const Value& value);
+std::string to_pretty_json(const Value& value);
+
+}  // namespace crdgate

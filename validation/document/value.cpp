@@ -1,0 +1,121 @@
+#include "validation/document/value.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace crdgate {
+namespace {
+
+auto place_of(auto& members, std::string_view key) {
+  return std::ranges::lower_bound(members, key, {}, [](const Member& m) { return std::string_view(m.key); });
+}
+
+template <typename View, typename Held>
+View held_or_empty(Held* held) {
+  return held != nullptr ? View(*held) : View();
+}
+
+}  // namespace
+
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
+Value Value::array(std::vector<Value> items) {
+  Value result;
+  result.data_ = std::move(items);
+  return result;
+}
+
+Value Value::object(std::vector<Member> members) {
+  if (std::ranges::adjacent_find(members, std::ranges::greater_equal(), &Member::key) != members.end()) {
+    std::ranges::stable_sort(members, {}, &Member::key);
+    const auto same_key = [](const Member& a, const Member& b) { return a.key == b.key; };
+    members.erase(members.begin(), std::unique(members.rbegin(), members.rend(), same_key).base());
+  }
+  Value result;
+  result.data_ = std::move(members);
+  return result;
+}
+
+Value Value::object(std::initializer_list<Member> members) {
+  return object(std::vector<Member>(members));
+}
+
+bool Value::boolean() const {
+  return held_or_empty<bool>(std::get_if<bool>(&data_));
+}
+
+std::int64_t Value::integer() const {
+  return held_or_empty<std::int64_t>(std::get_if<std::int64_t>(&data_));
+}
+
+double Value::number() const {
+  return is_integer() ? static_cast<double>(integer()) : held_or_empty<double>(std::get_if<double>(&data_));
+}
+
+std::string_view Value::text() const {
+  return held_or_empty<std::string_view>(std::get_if<std::string>(&data_));
+}
+
+std::span<const Value> Value::items() const {
+  return held_or_empty<std::span<const Value>>(std::get_if<Array>(&data_));
+}
+
+std::span<Value> Value::items() {
+  return held_or_empty<std::span<Value>>(std::get_if<Array>(&data_));
+}
+
+std::span<const Member> Value::members() const {
+  return held_or_empty<std::span<const Member>>(std::get_if<Object>(&data_));
+}
+
+const Value* Value::find(std::string_view key) const {
+  const auto all = members();
+  const auto found = place_of(all, key);
+  return found != all.end() && found->key == key ? &found->value : nullptr;
+}
+
+Value* Value::find(std::string_view key) {
+  return const_cast<Value*>(std::as_const(*this).find(key));
+}
+
+const Value& Value::operator[](std::string_view key) const {
+  static const Value null;
+  const Value* found = find(key);
+  return found != nullptr ? *found : null;
+}
+
+Value& Value::set(std::string_view key, Value value) {
+  auto& all = is_object() ? std::get<Object>(data_) : data_.emplace<Object>();
+  auto place = place_of(all, key);
+  if (place == all.end() || place->key != key) place = all.insert(place, {std::string(key), {}});
+  return place->value = std::move(value);
+}
+
+Value& Value::push(Value item) {
+  auto& all = is_array() ? std::get<Array>(data_) : data_.emplace<Array>();
+  return all.emplace_back(std::move(item));
+}
+
+void Value::erase(std::string_view key) {
+  if (auto* all = std::get_if<Object>(&data_)) {
+    const auto place = place_of(*all, key);
+    if (place != all->end() && place->key == key) all->erase(place);
+  }
+}
+
+bool Value::operator==(const Value& other) const {
+  return data_ == other.data_;
+}
+
+std::string_view describe(Value::Kind kind) {
+  static constexpr std::array names{"null",     "a boolean", "an integer", "a number",
+                                    "a string", "a list",    "an object"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace crdgate

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace crdgate {
+
+/// A place in a text, counted from 1. Line 0 means that there is none.
+struct Position {
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+struct Member;
+
+/// A JSON value as Kubernetes sees it: integers are apart from reals, and an object's keys are unique and
+/// sorted.
+///
+/// Reading never throws. A missing key gives null, and a value of another kind gives "", 0, false or nothing
+/// to iterate, so `review["request"]["uid"].text()` is safe on any input.
+class Value {
+ public:
+  enum class Kind { null, boolean, integer, real, string, array, object };
+
+  Value() = default;
+  Value(std::same_as<bool> auto flag) : data_(flag) {}
+  template <std::integral Integer>
+    requires(!std::same_as<Integer, bool>)
+  Value(Integer number) : data_(static_cast<std::int64_t>(number)) {}
+  Value(double number) : data_(number) {}
+  Value(std::string text) : data_(std::move(text)) {}
+  Value(std::string_view text) : data_(std::string(text)) {}
+  Value(const char* text) : data_(std::string(text)) {}
+
+  // Out of line: inlined, these recursive members would be compiled again in every file.
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
+
+  static Value array(std::vector<Value> items = {});
+  /// Of members with one key, the last wins.
+  static Value object(std::vector<Member> members);
+  static Value object(std::initializer_list<Member> members = {});
+
+  Kind kind() const { return static_cast<Kind>(data_.index()); }
+  bool is_null() const { return kind() == Kind::null; }
+  bool is_boolean() const { return kind() == Kind::boolean; }
+  bool is_integer() const { return kind() == Kind::integer; }
+  bool is_number() const { return is_integer() || kind() == Kind::real; }
+  bool is_string() const { return kind() == Kind::string; }
+  bool is_array() const { return kind() == Kind::array; }
+  bool is_object() const { return kind() == Kind::object; }
+
+  bool boolean() const;
+  std::int64_t integer() const;
+  /// An integer or a real.
+  double number() const;
+  std::string_view text() const;
+  std::span<const Value> items() const;
+  std::span<Value> items();
+  std::span<const Member> members() const;
+
+  const Value* find(std::string_view key) const;
+  Value* find(std::string_view key);
+  const Value& operator[](std::string_view key) const;
+
+  /// Adds or replaces a member. Anything but an object becomes an empty one first.
+  Value& set(std::string_view key, Value value);
+  /// Adds an item. Anything but an array becomes an empty one first.
+  Value& push(Value item);
+  void erase(std::string_view key);
+  /// Calls `keep(key, value)` for each member in order. It may change the value; if it returns false, the
+  /// member goes.
+  template <typename Keep>
+  void filter_members(Keep keep);
+
+  /// Positions play no part, and 2 differs from 2.0.
+  bool operator==(const Value& other) const;
+
+  /// Where the value was read. That of a member is its key's, which is where a reader looks for it.
+  Position position;
+
+ private:
+  using Array = std::vector<Value>;
+  using Object = std::vector<Member>;
+
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, Object> data_;
+};
+
+struct Member {
+  std::string key;
+  Value value;
+
+  bool operator==(const Member&) const = default;
+};
+
+template <typename Keep>
+void Value::filter_members(Keep keep) {
+  auto* object = std::get_if<Object>(&data_);
+  if (object == nullptr) return;
+  auto kept = object->begin();
+  for (auto& member : *object) {
+    if (!keep(std::string_view(member.key), member.value)) continue;
+    if (&*kept != &member) *kept = std::move(member);
+    ++kept;
+  }
+  object->erase(kept, object->end());
+}
+
+/// "a string", "a list", "null" and so on, for messages.
+std::string_view describe(Value::Kind kind);
+
+}  // namespace crdgate

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/document/parse_error.hpp"
+#include "validation/document/value.hpp"
+
+namespace crdgate {
+
+/// A place where kubectl reads something other than what the author is likely to have meant.
+struct Surprise {
+  enum class Kind { boolean_word, repeated_key, changed_number, ignored_text };
+
+  Kind kind;
+  Position position;
+  std::string message;
+  std::string fix;
+};
+
+struct Document {
+  Value value;
+  std::vector<Surprise> surprises;
+};
+
+/// Reads a file's content, YAML or JSON, as kubectl does. Empty documents are left out. Throws ParseError.
+std::vector<Document> parse_documents(std::string_view text, const DocumentLimits& limits = {});
+
+}  // namespace crdgate

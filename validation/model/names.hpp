@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+namespace crdgate {
+
+/// RFC 1035: a lower-case letter, then letters, digits and inner hyphens, at most 63 bytes.
+bool is_dns_label(std::string_view text);
+/// RFC 1123: the same, but it may start with a digit. A namespace's name is one.
+bool is_host_label(std::string_view text);
+/// Such parts joined by dots, at most 253 bytes in all.
+bool is_dns_subdomain(std::string_view text);
+/// A label's value, if not empty: letters and digits of any case with inner `-`, `_` and `.`, at most 63
+/// bytes.
+bool is_label_word(std::string_view text);
+/// A label's key: such a word, optionally after a subdomain and `/`.
+bool is_qualified_name(std::string_view text);
+
+}  // namespace crdgate

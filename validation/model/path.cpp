@@ -1,0 +1,59 @@
+#include "validation/model/path.hpp"
+
+#include <algorithm>
+
+#include "validation/document/text.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr std::size_t longest_key_shown = 253;
+
+void append_key(std::string& text, std::string_view name) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  if (!name.empty() && name.size() <= longest_key_shown && std::ranges::all_of(name, is_plain)) {
+    text.append(".").append(name);
+    return;
+  }
+  std::string escaped;
+  for (const char c : shorten(name, longest_key_shown)) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  text.append("[\"").append(printable(escaped)).append("\"]");
+}
+
+}  // namespace
+
+void Path::append_to(std::string& text, bool concrete) const {
+  if (is_root()) return;
+  parent_->append_to(text, concrete);
+  if (step_ == Step::index) {
+    text += concrete ? "[" + std::to_string(index_) + "]" : "[*]";
+  } else if (step_ == Step::entry && !concrete) {
+    text += ".*";
+  } else {
+    append_key(text, name_);
+  }
+}
+
+std::string Path::str() const {
+  std::string text = is_root() ? "." : "";
+  append_to(text, true);
+  return text;
+}
+
+std::string Path::field() const {
+  std::string text = is_root() ? "." : "";
+  append_to(text, false);
+  return text;
+}
+
+bool is_within(std::string_view path, std::string_view ancestor) {
+  if (ancestor == ".") return true;
+  if (!path.starts_with(ancestor)) return false;
+  path.remove_prefix(ancestor.size());
+  return path.empty() || path.front() == '.' || path.front() == '[';
+}
+
+}  // namespace crdgate

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace crdgate {
+
+/// The way from the root of a resource to one of its values. A path refers to its parent and to its key and
+/// owns neither, so a walk extends it for nothing and pays for text only when it has something to report.
+class Path {
+ public:
+  Path() = default;
+
+  /// A named field.
+  Path key(std::string_view name) const& { return {this, Step::key, name, 0}; }
+  /// An entry of a map.
+  Path entry(std::string_view name) const& { return {this, Step::entry, name, 0}; }
+  Path index(std::size_t number) const& { return {this, Step::index, {}, number}; }
+  Path key(std::string_view) && = delete;
+  Path entry(std::string_view) && = delete;
+  Path index(std::size_t) && = delete;
+
+  bool is_root() const { return parent_ == nullptr; }
+
+  /// One value: `.spec.ports[0].labels["app.kubernetes.io/name"]`. The root is `.`.
+  std::string str() const;
+  /// Its place in the schema, with no key or index from the data: `.spec.ports[*].labels.*`.
+  std::string field() const;
+
+ private:
+  enum class Step { key, entry, index };
+
+  Path(const Path* parent, Step step, std::string_view name, std::size_t number)
+      : parent_(parent), step_(step), name_(name), index_(number) {}
+
+  void append_to(std::string& text, bool concrete) const;
+
+  const Path* parent_ = nullptr;
+  Step step_ = Step::key;
+  std::string_view name_;
+  std::size_t index_ = 0;
+};
+
+/// Whether `path` is `ancestor` or lies below it. Both are written as Path writes them.
+bool is_within(std::string_view path, std::string_view ancestor);
+
+}  // namespace crdgate

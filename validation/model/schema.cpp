@@ -1,0 +1,25 @@
+#include "validation/model/schema.hpp"
+
+#include <algorithm>
+
+namespace crdgate {
+
+const Schema* Schema::property(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(properties, name, {}, &Property::name);
+  return found != properties.end() && found->name == name ? &found->schema : nullptr;
+}
+
+const Schema* Schema::member(std::string_view name) const {
+  const Schema* declared = property(name);
+  return declared != nullptr ? declared : additional_properties.get();
+}
+
+bool Schema::is_required(std::string_view name) const {
+  return std::ranges::binary_search(required, name);
+}
+
+bool is_resource_field(std::string_view name) {
+  return name == "apiVersion" || name == "kind" || name == "metadata";
+}
+
+}  // namespace crdgate

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "validation/document/value.hpp"
+#include "validation/model/keyword.hpp"
+#include "validation/model/source.hpp"
+
+namespace crdgate {
+
+/// An entry of `x-kubernetes-validations`. Its expressions are only ever text.
+struct CelRule {
+  std::string_view rule;
+  std::string_view message;
+  std::string_view message_expression;
+  std::string_view field_path;
+  std::optional<std::string_view> reason;
+  std::optional<bool> optional_old_self;
+  Source source;
+};
+
+/// `minLength` and `maxLength`, or their like for items and properties.
+struct CountRange {
+  std::optional<std::int64_t> min;
+  std::optional<std::int64_t> max;
+
+  bool operator==(const CountRange&) const = default;
+};
+
+struct Property;
+
+/// One OpenAPI schema, as the API server holds it after decoding: not yet known to be valid.
+/// Its texts and values are views of the document that it was read from, which its Crd keeps alive.
+struct Schema {
+  /// Whether the server holds a value for the keyword. An empty text or a false flag is none, but an empty
+  /// list is.
+  bool has(Keyword keyword) const { return keywords.test(static_cast<std::size_t>(keyword)); }
+
+  const Schema* property(std::string_view name) const;
+  /// The schema that an object's member of this name is held to: its property, else `additional_properties`.
+  const Schema* member(std::string_view name) const;
+  bool is_required(std::string_view name) const;
+
+  std::string_view type;
+  std::string_view format;
+  std::string_view title;
+  std::string_view description;
+  const Value* default_value = nullptr;
+
+  /// Sorted by name.
+  std::vector<Property> properties;
+  /// `additionalProperties` as a schema, and as a boolean.
+  std::unique_ptr<Schema> additional_properties;
+  std::optional<bool> allows_additional;
+  /// Null for a tuple too, which `has(Keyword::items)` tells apart.
+  std::unique_ptr<Schema> items;
+
+  bool nullable = false;
+  bool preserve_unknown_fields = false;
+  bool embedded_resource = false;
+  bool int_or_string = false;
+  bool exclusive_minimum = false;
+  bool exclusive_maximum = false;
+  std::string_view list_type;
+  std::string_view map_type;
+  std::vector<std::string_view> list_map_keys;
+
+  /// Sorted, with no repeats.
+  std::vector<std::string_view> required;
+  std::span<const Value> enumeration;
+  std::string_view pattern;
+  std::optional<double> minimum;
+  std::optional<double> maximum;
+  std::optional<double> multiple_of;
+  CountRange length;
+  CountRange item_count;
+  CountRange property_count;
+
+  std::vector<Schema> all_of;
+  std::vector<Schema> any_of;
+  std::vector<Schema> one_of;
+  std::unique_ptr<Schema> negation;
+  std::vector<CelRule> cel_rules;
+
+  std::bitset<keyword_count> keywords;
+  Source source;
+};
+
+struct Property {
+  std::string_view name;
+  Schema schema;
+};
+
+/// Calls `visit(keyword, branch)` for each schema directly under `allOf`, `anyOf`, `oneOf` and `not`.
+template <typename Visit>
+void for_each_branch(const Schema& schema, Visit visit) {
+  for (const Schema& branch : schema.all_of) visit(Keyword::all_of, branch);
+  for (const Schema& branch : schema.any_of) visit(Keyword::any_of, branch);
+  for (const Schema& branch : schema.one_of) visit(Keyword::one_of, branch);
+  if (schema.negation) visit(Keyword::negation, *schema.negation);
+}
+
+/// `apiVersion`, `kind` and `metadata`, which the server itself looks after at the root and in embedded
+/// resources.
+bool is_resource_field(std::string_view name);
+
+}  // namespace crdgate

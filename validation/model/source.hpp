@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+
+#include "validation/document/value.hpp"
+
+namespace crdgate {
+
+/// Where a part of the model was read from. It tells rules positions, and keeps the raw content from them.
+class Source {
+ public:
+  Source() = default;
+  explicit Source(const Value& value) : value_(&value) {}
+
+  /// The source of a member, or this one if there is no such member.
+  Source operator[](std::string_view key) const {
+    const Value* member = value_ != nullptr ? value_->find(key) : nullptr;
+    return member != nullptr ? Source(*member) : *this;
+  }
+
+  Position position() const { return value_ != nullptr ? value_->position : Position{}; }
+
+  /// Whether both were written alike, which proves that they mean the same.
+  bool reads_like(const Source& other) const {
+    return value_ == other.value_ ||
+           (value_ != nullptr && other.value_ != nullptr && *value_ == *other.value_);
+  }
+
+ private:
+  const Value* value_ = nullptr;
+};
+
+}  // namespace crdgate

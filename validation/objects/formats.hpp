@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "validation/model/release.hpp"
+
+namespace crdgate {
+
+/// Whether the server of that release checks a resource's strings against the format.
+bool is_checked_format(std::string_view format, Release release);
+
+/// The usual spellings of the formats that the newest release checks, for suggestions.
+std::span<const std::string_view> checked_format_names();
+
+/// True for any text if the format is unknown.
+bool has_format(std::string_view text, std::string_view format, Release release);
+
+}  // namespace crdgate

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/document/value.hpp"
+#include "validation/model/budget.hpp"
+#include "validation/model/crd.hpp"
+#include "validation/model/release.hpp"
+#include "validation/objects/pattern.hpp"
+
+namespace crdgate {
+
+/// One reason for which the server refuses a value.
+struct Violation {
+  /// Path::str() and Path::field() of the value at fault, or of the member that is missing.
+  std::string path;
+  std::string field;
+  /// The keyword that it breaks, as written in a schema, or "scale".
+  std::string_view constraint;
+  /// What the schema wants, to follow the path: "must be at most 10". It holds nothing of the value.
+  std::string demand;
+  Position position;
+};
+
+using Violations = std::vector<Violation>;
+
+/// Validates as the API server of a release does, CEL aside. Values are pruned and defaulted beforehand.
+class Validator {
+ public:
+  Validator(Release release, Patterns& patterns, Budget& budget)
+      : release_(release), patterns_(patterns), budget_(budget) {}
+
+  /// A custom resource on its way in: keywords, list types, embedded resources and scale paths.
+  Violations check_resource(const Value& resource, const Version& version);
+
+  /// The value of `default`, which is held to less than a resource is. Paths start at the value.
+  /// `is_resource` is true for the root schema, and is implied by `x-kubernetes-embedded-resource`.
+  Violations check_default(const Value& value, const Schema& schema, bool is_resource);
+
+  /// Whether a value meets the schema's keywords and combinators.
+  bool accepts(const Value& value, const Schema& schema);
+
+ private:
+  Release release_;
+  Patterns& patterns_;
+  Budget& budget_;
+};
+
+}  // namespace crdgate

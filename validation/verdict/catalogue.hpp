@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "validation/model/finding.hpp"
+
+namespace crdgate {
+
+struct RuleFamily {
+  std::string_view title;
+  std::vector<const Rule*> rules;
+};
+
+/// Every rule, in the order of the manual.
+std::span<const RuleFamily> rule_families();
+
+std::span<const std::string_view> rule_ids();
+const Rule* find_rule(std::string_view id);
+
+}  // namespace crdgate

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/model/finding.hpp"
+#include "validation/model/release.hpp"
+#include "validation/rules/scope_requirement.hpp"
+
+namespace crdgate {
+
+/// It applies where all of its lists that are not empty match; of `users` and `groups`, one is enough.
+struct Exemption {
+  /// Names and users may hold `*`.
+  std::vector<std::string> crds;
+  std::vector<std::string> rules;
+  /// Fields as findings give them. Each covers what lies below it too.
+  std::vector<std::string> fields;
+  std::vector<std::string> users;
+  std::vector<std::string> groups;
+  std::string reason;
+};
+
+struct Policy {
+  /// What to do about a risky change when the stored objects cannot be read.
+  enum class Unverified { by_risk, deny, warn };
+
+  std::map<std::string, Severity, std::less<>> rules;
+  std::vector<ScopeRequirement> scopes;
+  std::optional<Release> kube_version;
+  Unverified unverified = Unverified::by_risk;
+  std::vector<Exemption> exemptions;
+  bool waivers = true;
+};
+
+/// Reads a policy file's content. Throws ParseError, for an unknown key or rule id too.
+Policy read_policy(std::string_view text);
+
+/// One line of YAML that a policy's `exemptions` list takes as an item.
+std::string to_yaml(const Exemption& exemption);
+
+}  // namespace crdgate

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "validation/document/yaml.hpp"
+#include "validation/model/crd.hpp"
+#include "validation/model/finding.hpp"
+#include "validation/model/release.hpp"
+#include "validation/verdict/policy.hpp"
+#include "validation/verdict/store.hpp"
+
+namespace crdgate {
+
+/// A create has only `proposed`, a deletion only `stored`, and an update both.
+struct Request {
+  const Crd* stored = nullptr;
+  const Crd* proposed = nullptr;
+  std::string user;
+  std::vector<std::string> groups;
+  /// The client spoke v1beta1, whose rules are looser, and the API server has converted its request to v1.
+  bool converted_from_v1beta1 = false;
+  /// What reading the proposed CRD's file turned up.
+  std::span<const Surprise> surprises;
+};
+
+/// Everything that a verdict hangs on, beside the request.
+struct Setting {
+  /// A manifest has yet to pass kubectl and the API server. What the webhook gets, or a cluster holds, has
+  /// passed.
+  enum class Origin { manifest, api_server };
+
+  const Policy& policy;
+  Origin origin = Origin::manifest;
+  /// The release of the cluster at hand, if there is one and it has said.
+  std::optional<Release> cluster;
+  /// `--kube-version`, which overrides the policy's.
+  std::optional<Release> target;
+  /// With none, a manifest is judged as its API's author would: any risky change is an error. Otherwise
+  /// having none counts as not being allowed to read.
+  Store* store = nullptr;
+  /// Whether to look for what is only `info`.
+  bool wants_info = true;
+  /// How many harmed objects a finding names.
+  std::size_t objects_named = std::numeric_limits<std::size_t>::max();
+  /// Asked now and then. A scan of stored objects then ends as partial; other work throws LimitExceeded.
+  std::function<bool()> expired;
+};
+
+/// A finding that a waiver or an exemption let through.
+struct Excuse {
+  enum class Kind { waiver, exemption };
+
+  Kind kind;
+  const Rule* rule;
+  std::string field;
+  /// The annotation's entry, or the exemption's reason.
+  std::string reason;
+};
+
+struct Verdict {
+  /// Most serious first. Their `file` is left for the caller.
+  Findings findings;
+  std::vector<Excuse> excuses;
+
+  bool denies() const;
+};
+
+/// The one decision that every front shares. Throws LimitExceeded.
+Verdict judge(const Request& request, const Setting& setting);
+
+/// What the server would refuse in a custom resource of `crd`, or drop from it. Throws LimitExceeded.
+Findings judge_sample(const Document& resource, const Crd& crd, const Setting& setting);
+
+}  // namespace crdgate
