@@ -1,0 +1,38 @@
+#include "validation/model/crd.hpp"
+
+#include <algorithm>
+
+namespace crdgate {
+namespace {
+
+template <typename Element, typename Wanted, typename Member>
+const Element* find_by(const std::vector<Element>& all, const Wanted& wanted, Member member) {
+  const auto found = std::ranges::find(all, wanted, member);
+  return found != all.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+const Condition* Status::condition(std::string_view type) const {
+  return find_by(conditions, type, &Condition::type);
+}
+
+bool Status::is_true(std::string_view type) const {
+  const Condition* found = condition(type);
+  return found != nullptr && found->status == "True";
+}
+
+const Version* Crd::version(std::string_view version_name) const {
+  return find_by(versions, version_name, &Version::name);
+}
+
+const Version* Crd::storage_version() const {
+  return find_by(versions, true, &Version::storage);
+}
+
+const Version* Crd::readable_version() const {
+  const Version* storage = storage_version();
+  return storage != nullptr && storage->served ? storage : find_by(versions, true, &Version::served);
+}
+
+}  // namespace crdgate
