@@ -5,6 +5,8 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model)
 target_compile_definitions(crdgate_test_support PUBLIC CRDGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(support/process.cpp PROPERTIES
+                            COMPILE_DEFINITIONS CRDGATE_PROGRAM="${PROJECT_BINARY_DIR}/crdgate")
 
 # One program a folder. Status 77 means that it was skipped, and has said why.
 function(crdgate_tests folder)
