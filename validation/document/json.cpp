@@ -75,7 +75,8 @@ class Builder {
   Builder(Cursor& cursor, const DocumentLimits& limits, const std::function<void(Value)>* on_item = nullptr)
       : cursor_(cursor), limits_(limits), on_item_(on_item) {}
 
-  Value read(bool to_the_end) {
+  Value read(bool to_the_end, const OnMembers& on_members = {}) {
+    on_members_ = on_members;
     const Cursor::Iterator input{.cursor = &cursor_};
     Json::sax_parse(input, input, this, Json::input_format_t::json, to_the_end);
     return std::move(result_);
@@ -160,6 +161,7 @@ class Builder {
   bool close() {
     cursor_.take_token();
     const Container& done = open_.back();
+    if (done.is_object && on_members_) on_members_(std::span(members_).subspan(done.first));
     Value value = done.is_object ? Value::object(take_from(members_, done.first))
                                  : Value::array(take_from(items_, done.first));
     value.position = done.position;
@@ -193,6 +195,7 @@ class Builder {
   Cursor& cursor_;
   const DocumentLimits& limits_;
   const std::function<void(Value)>* on_item_;
+  OnMembers on_members_;
   std::vector<Container> open_;
   std::vector<Member> members_;
   std::vector<Value> items_;
@@ -228,10 +231,11 @@ Value parse_json(std::string_view text, const DocumentLimits& limits) {
   return Builder(cursor, limits).read(true);
 }
 
-std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits) {
+std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits,
+                                       const OnMembers& on_members) {
   Cursor cursor(text);
   std::vector<Value> values;
-  while (!cursor.only_space_is_left()) values.push_back(Builder(cursor, limits).read(false));
+  while (!cursor.only_space_is_left()) values.push_back(Builder(cursor, limits).read(false, on_members));
   return values;
 }
 

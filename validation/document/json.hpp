@@ -16,8 +16,12 @@ using ChunkSource = std::function<std::string_view()>;
 /// Reads one JSON value. As in the API server, an integer past 64 bits becomes a real. Throws ParseError.
 Value parse_json(std::string_view text, const DocumentLimits& limits = {});
 
+/// Shown each object's members as they were written, repeats included.
+using OnMembers = std::function<void(std::span<const Member>)>;
+
 /// Reads JSON values that follow one another, as kubectl does. The limits hold for each.
-std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits = {});
+std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits = {},
+                                       const OnMembers& on_members = {});
 
 /// Reads a Kubernetes list as it arrives, holding one item at a time: each element of `items` goes to
 /// `on_item`, and the rest of the list is returned. The limits hold for each item. What either callback

@@ -1,0 +1,303 @@
+#include "validation/document/yaml_composer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "validation/document/base64.hpp"
+#include "validation/document/encoding.hpp"
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/document/yaml_events.hpp"
+#include "validation/document/yaml_scalar.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr Extent most_copied{.values = 1'000'000, .text_bytes = std::size_t{64} << 20U};
+constexpr std::size_t most_surprises = 1000;
+constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
+
+enum class Place { key, item, other };
+
+void add(std::vector<Surprise>& surprises, Surprise surprise) {
+  if (surprises.size() < most_surprises) surprises.push_back(std::move(surprise));
+}
+
+/// Whether a number reads as another, or as a name such as 1.10 that has lost a digit.
+bool misleads(std::string_view text, const Value& number, Place place) {
+  if (place == Place::key) return key_from(number) != text;
+  if (text.starts_with('-')) text.remove_prefix(1);
+  if (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<unsigned char>(text[1])) != 0)
+    return true;
+  return place == Place::item && text.ends_with('0') && number.number() >= 1 &&
+         number.number() != std::trunc(number.number());
+}
+
+class Composer {
+ public:
+  Composer(YamlEvents& events, const DocumentLimits& limits, Extent& copied)
+      : events_(events), limits_(limits), copied_(copied) {}
+
+  Document document() {
+    events_.next();
+    if (events_.next() == YAML_STREAM_END_EVENT) return {};
+    events_.next();
+    Value root = node(0, Place::other);
+    events_.next();
+    note_what_follows();
+    return {std::move(root), std::move(surprises_)};
+  }
+
+ private:
+  struct Anchored {
+    /// Nothing while it is being read.
+    std::optional<Value> value;
+    Extent extent;
+    std::size_t height = 0;
+  };
+
+  Value node(std::size_t depth, Place place) {
+    const Position position = events_.position();
+    Value value = events_.type() == YAML_ALIAS_EVENT ? alias(depth)
+                  : events_.anchor().empty()         ? content(depth, place)
+                                                     : anchored(depth, place);
+    value.position = position;
+    if (place != Place::key && value.kind() == Value::Kind::real) {
+      if (!std::isfinite(value.number())) {
+        throw ParseError("JSON has no infinity or NaN, so kubectl refuses this; quote it if it is text",
+                         position);
+      }
+      make_integer_if_whole(value);
+    }
+    return value;
+  }
+
+  Value content(std::size_t depth, Place place) {
+    if (events_.type() == YAML_SCALAR_EVENT) return scalar(place);
+    reach(depth + 1);
+    grow({.values = 1});
+    return events_.type() == YAML_MAPPING_START_EVENT ? mapping(depth + 1) : sequence(depth + 1);
+  }
+
+  Value anchored(std::size_t depth, Place place) {
+    Anchored& entry = anchors_[std::string(events_.anchor())] = {};
+    const Extent before = made_;
+    const std::size_t deepest_before = std::exchange(deepest_, depth);
+    Value value = content(depth, place);
+    // An inner anchor of the same name is the later one.
+    if (!entry.value) {
+      const Extent extent{made_.values - before.values, made_.text_bytes - before.text_bytes};
+      count_copy(extent);
+      entry = {value, extent, deepest_ - depth};
+    }
+    deepest_ = std::max(deepest_, deepest_before);
+    return value;
+  }
+
+  Value alias(std::size_t depth) {
+    const auto found = anchors_.find(events_.anchor());
+    if (found == anchors_.end() || !found->second.value) {
+      throw ParseError(fmt::format("the alias *{} {}", shorten(events_.anchor(), 60),
+                                   found == anchors_.end() ? "has no anchor before it in its document"
+                                                           : "lies inside its own anchor"),
+                       events_.position());
+    }
+    const Anchored& entry = found->second;
+    count_copy(entry.extent);
+    reach(depth + entry.height);
+    grow(entry.extent);
+    return *entry.value;
+  }
+
+  Value scalar(Place place) {
+    const std::string_view text = events_.text();
+    grow({.values = place == Place::key ? 0U : 1U, .text_bytes = text.size()});
+    if (!events_.tag().empty()) return tagged(text, events_.tag());
+    if (!events_.is_plain()) return text;
+
+    Value value = resolve_plain_scalar(text);
+    if (value.is_boolean() && text.size() < std::string_view("true").size()) {
+      add(surprises_,
+          {Surprise::Kind::boolean_word, events_.position(),
+           fmt::format("kubectl reads an unquoted {} as {}", text, value.boolean()),
+           fmt::format("Write \"{}\" for the word, or {} for the boolean.", text, value.boolean())});
+    } else if (value.is_number() && misleads(text, value, place)) {
+      Value sent = value;
+      make_integer_if_whole(sent);
+      const std::string meaning = place == Place::key ? key_from(value) : to_json(sent);
+      add(surprises_, {Surprise::Kind::changed_number, events_.position(),
+                       fmt::format("kubectl reads an unquoted {} as {}", shorten(text, 60), meaning),
+                       fmt::format("Write {} for the text, or {} for the number.", quote(text), meaning)});
+    }
+    return value;
+  }
+
+  Value tagged(std::string_view text, std::string_view tag) {
+    if (!tag.starts_with(standard_tag)) {
+      add(surprises_,
+          {Surprise::Kind::ignored_text, events_.position(),
+           fmt::format("kubectl takes {} for a YAML tag, and reads the value as {}", quote(tag), quote(text)),
+           "Quote a value that starts with an exclamation mark."});
+      return text;
+    }
+    const std::string_view type = tag.substr(standard_tag.size());
+    if (type == "binary") {
+      if (const auto bytes = from_base64(text)) return decode_text(*bytes);
+    } else if (type == "int" || type == "float" || type == "bool" || type == "null") {
+      Value value = resolve_plain_scalar(text);
+      if ((type == "int" && value.is_integer()) || (type == "float" && value.is_number()) ||
+          (type == "bool" && value.is_boolean()) || (type == "null" && value.is_null())) {
+        return value;
+      }
+    } else {
+      return text;
+    }
+    throw ParseError(fmt::format("the value does not suit its tag !!{}", type), events_.position());
+  }
+
+  Value sequence(std::size_t depth) {
+    std::vector<Value> items;
+    while (events_.next() != YAML_SEQUENCE_END_EVENT) items.push_back(node(depth, Place::item));
+    return Value::array(std::move(items));
+  }
+
+  Value mapping(std::size_t depth) {
+    std::vector<Member> members;
+    std::vector<bool> merged;
+    while (events_.next() != YAML_MAPPING_END_EVENT) {
+      if (members.empty()) members.reserve(3);
+      const Position position = events_.position();
+      if (at_merge_key()) {
+        events_.next();
+        merged.resize(members.size(), false);
+        merge(node(depth, Place::other), members);
+        merged.resize(members.size(), true);
+      } else {
+        std::string name = key(depth);
+        events_.next();
+        members.push_back({std::move(name), node(depth, Place::other)});
+        members.back().value.position = position;
+      }
+    }
+    if (!merged.empty()) merged.resize(members.size(), false);
+    note_repeated_keys(members, merged, surprises_);
+    return Value::object(std::move(members));
+  }
+
+  bool at_merge_key() {
+    return events_.type() == YAML_SCALAR_EVENT && events_.is_plain() && events_.text() == "<<" &&
+           (events_.tag().empty() || events_.tag().ends_with(":merge"));
+  }
+
+  std::string key(std::size_t depth) {
+    const Position position = events_.position();
+    const bool is_collection = events_.type() != YAML_SCALAR_EVENT && events_.type() != YAML_ALIAS_EVENT;
+    const Value name = is_collection ? Value::array() : node(depth, Place::key);
+    if (name.is_string()) return std::string(name.text());
+    if (name.is_boolean() || name.is_number()) return key_from(name);
+    throw ParseError(name.is_null() ? "kubectl refuses a null key; quote it if it is a word"
+                                    : "kubectl refuses a key that is a list or an object",
+                     position);
+  }
+
+  /// Later members win, so of several sources the first goes in last.
+  static void merge(const Value& source, std::vector<Member>& members) {
+    const std::span<const Value> sources = source.is_array() ? source.items() : std::span(&source, 1);
+    for (auto one = sources.rbegin(); one != sources.rend(); ++one) {
+      if (!one->is_object()) {
+        throw ParseError(fmt::format("<< merges objects, not {}", describe(one->kind())), source.position);
+      }
+      members.insert(members.end(), one->members().begin(), one->members().end());
+    }
+  }
+
+  void note_what_follows() {
+    Position position;
+    try {
+      if (events_.next() == YAML_STREAM_END_EVENT) return;
+      position = events_.position();
+    } catch (const ParseError& error) {
+      position = error.position;
+    }
+    add(surprises_,
+        {Surprise::Kind::ignored_text, position,
+         "the document has ended before this, and kubectl ignores the text from here to the next ---",
+         "Put a line of --- before it, or mend the indentation."});
+  }
+
+  void reach(std::size_t depth) {
+    deepest_ = std::max(deepest_, depth);
+    if (depth > limits_.depth)
+      refuse(fmt::format("nested deeper than the limit of {} levels", limits_.depth));
+  }
+
+  void grow(const Extent& more) {
+    made_ = {made_.values + more.values, made_.text_bytes + more.text_bytes};
+    if (made_.values > limits_.values)
+      refuse(fmt::format("more than the limit of {} values", limits_.values));
+    if (made_.text_bytes > limits_.text_bytes) {
+      refuse(fmt::format("more than the limit of {} MiB of text", limits_.text_bytes >> 20U));
+    }
+  }
+
+  void count_copy(const Extent& more) {
+    copied_ = {copied_.values + more.values, copied_.text_bytes + more.text_bytes};
+    if (copied_.values > most_copied.values || copied_.text_bytes > most_copied.text_bytes) {
+      refuse(fmt::format("anchors and aliases expand past the limit of {} values or {} MiB of text",
+                         most_copied.values, most_copied.text_bytes >> 20U));
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    ParseError error(cause, events_.position());
+    error.past_limit = true;
+    throw std::move(error);
+  }
+
+  YamlEvents& events_;
+  const DocumentLimits& limits_;
+  Extent& copied_;
+  Extent made_;
+  std::size_t deepest_ = 0;
+  std::map<std::string, Anchored, std::less<>> anchors_;
+  std::vector<Surprise> surprises_;
+};
+
+}  // namespace
+
+Document compose_yaml(std::string_view text, std::uint32_t lines_before, const DocumentLimits& limits,
+                      Extent& copied) {
+  YamlEvents events(text, lines_before);
+  return Composer(events, limits, copied).document();
+}
+
+void note_repeated_keys(std::span<const Member> written, const std::vector<bool>& merged,
+                        std::vector<Surprise>& surprises) {
+  if (std::ranges::adjacent_find(written, std::ranges::greater_equal(), &Member::key) == written.end())
+    return;
+  std::unordered_map<std::string_view, const Value*> own;
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    const auto& [key, value] = written[i];
+    const bool is_merged = !merged.empty() && merged[i];
+    const Value* earlier = std::exchange(own[key], is_merged ? nullptr : &value);
+    if (earlier == nullptr || *earlier == value) continue;
+    if (is_merged) {
+      add(surprises, {Surprise::Kind::repeated_key, earlier->position,
+                      fmt::format("kubectl lets the << below overwrite {}", quote(key)),
+                      "Put << before the keys that are meant to override it."});
+    } else {
+      add(surprises, {Surprise::Kind::repeated_key, value.position,
+                      fmt::format("{} is repeated, and kubectl drops the value on line {}", quote(key),
+                                  earlier->position.line),
+                      "Remove one of them, or join the two."});
+    }
+  }
+}
+
+}  // namespace crdgate
