@@ -9,6 +9,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(validation)
+add_subdirectory(cluster)
 
 if(CRDGATE_BUILD_TESTS)
   enable_testing()

@@ -18,3 +18,4 @@ function(crdgate_tests folder)
 endfunction()
 
 crdgate_tests(validation crdgate_model)
+crdgate_tests(apiserver crdgate_cluster)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace crdgate {
+
+struct Url {
+  /// Takes http, https and socks5.
+  static std::optional<Url> parse(std::string_view text);
+
+  /// HOST:PORT, with an IPv6 address in brackets.
+  std::string authority() const;
+
+  std::string scheme;
+  std::string user;
+  std::string password;
+  std::string host;
+  int port = 0;
+  /// With no slash at its end, so it may be empty.
+  std::string path;
+};
+
+/// One segment of a path, or one value of a query.
+std::string url_escape(std::string_view text);
+
+/// The 4 or 16 bytes of an IP address, or nothing for a name.
+std::optional<std::string> address_bytes(const std::string& host);
+
+/// The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY give for a server, as kubectl reads them, or "".
+std::string proxy_from_environment(const Url& server);
+
+}  // namespace crdgate
