@@ -1,5 +1,6 @@
 #include "cluster/client.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -111,7 +112,8 @@ struct ApiClient::State {
     for (int retries = 0;; ++retries) {
       const auto credential = credentials.current(deadline);
       Line line;
-      const auto [code, retry_after] = send(call, *credential, deadline, line);
+      const auto [code, retry_after, warnings] = send(call, *credential, deadline, line);
+      if (call.on_warning) std::ranges::for_each(warnings, call.on_warning);
       if (code / 100 == 2) return line;
       ClusterError error = refusal(code, *line.connection);
       keep(std::move(line));

@@ -20,6 +20,8 @@ struct ApiCall {
   std::string body;
   std::string_view content_type = "application/json";
   std::string_view accept = "application/json";
+  /// Given each Warning header of an answer as it was sent: `299 - "text"`.
+  std::function<void(std::string_view)> on_warning;
 };
 
 /// A blocking client of one API server, for any number of threads at once. It reuses connections, and waits

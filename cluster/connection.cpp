@@ -250,6 +250,9 @@ class Connection::State {
     if (unsigned seconds = 0; std::from_chars(wait.begin(), wait.end(), seconds).ec == std::errc()) {
       response.retry_after = std::chrono::seconds(seconds);
     }
+    for (const auto& field : parser_->get()) {
+      if (field.name() == http::field::warning) response.warnings.emplace_back(field.value());
+    }
     return response;
   }
 

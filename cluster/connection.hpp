@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cluster/config.hpp"
 #include "cluster/deadline.hpp"
@@ -35,6 +36,7 @@ struct HttpRequest {
 struct ResponseHead {
   int code = 0;
   std::optional<std::chrono::seconds> retry_after;
+  std::vector<std::string> warnings;
 };
 
 /// A blocking HTTP/1.1 connection, for one thread at a time. Failures are ClusterErrors, and end its use.
