@@ -10,6 +10,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(validation)
 add_subdirectory(cluster)
+add_subdirectory(certs)
 
 if(CRDGATE_BUILD_TESTS)
   enable_testing()

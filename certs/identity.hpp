@@ -9,20 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "certs/lifetimes.hpp"
+
 struct ssl_st;
 
 namespace crdgate {
 
 class ApiClient;
-
-struct Lifetimes {
-  /// An authority and a certificate are replaced at two thirds of their lifetime, and a token at its end.
-  std::chrono::seconds authority = std::chrono::days(365);
-  std::chrono::seconds certificate = std::chrono::hours(24);
-  std::chrono::seconds token = std::chrono::hours(24);
-  /// How long each step of a rotation is left to reach every replica and API server.
-  std::chrono::seconds overlap = std::chrono::minutes(5);
-};
 
 /// The certificate comes from the files if they are named, else from the authority in the Secret, else from
 /// an authority that lives only in this process. The tokens come from `token_file` if it is named, else from

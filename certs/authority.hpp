@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/pem.hpp"
+#include "cluster/timestamp.hpp"
+
+namespace crdgate {
+
+/// A new P-256 authority that may sign serving certificates only. Throws PemError.
+KeyPair make_authority(std::chrono::seconds lifetime, Timestamp now);
+
+/// A serving certificate with a new key, for DNS names and addresses. Throws PemError.
+KeyPair sign_certificate(const KeyPair& authority, const std::vector<std::string>& hosts,
+                         std::chrono::seconds lifetime, Timestamp now);
+
+bool is_authority(const Certificate& certificate);
+bool same_certificate(const Certificate& one, const Certificate& other);
+Timestamp expiry_of(const Certificate& certificate);
+
+/// Whether a certificate of crdgate's making has lived two thirds of its own lifetime or of `lifetime`.
+bool is_due(const Certificate& certificate, std::chrono::seconds lifetime, Timestamp now);
+
+/// Why a client that trusts `authorities` and calls `host` would refuse the chain, if it would.
+std::optional<std::string> why_untrusted(const Certificates& chain, const Certificates& authorities,
+                                         const std::string& host, Timestamp now);
+
+}  // namespace crdgate
