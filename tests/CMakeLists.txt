@@ -17,5 +17,5 @@ function(crdgate_tests folder)
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-crdgate_tests(validation crdgate_model)
+crdgate_tests(validation crdgate_objects)
 crdgate_tests(apiserver crdgate_cluster)

@@ -13,7 +13,10 @@ bool is_checked_format(std::string_view format, Release release);
 /// The usual spellings of the formats that the newest release checks, for suggestions.
 std::span<const std::string_view> checked_format_names();
 
-/// True for any text if the format is unknown.
+/// Whether it checks a `default` against the format, which it begins to do a release sooner.
+bool is_checked_in_defaults(std::string_view format, Release release);
+
+/// True for any text if that release does not know the format.
 bool has_format(std::string_view text, std::string_view format, Release release);
 
 }  // namespace crdgate

@@ -11,4 +11,10 @@ namespace crdgate {
 /// kind.
 Violations check_metadata(const Value& metadata, const Path& path);
 
+/// The same, and that each member is of the type that ObjectMeta gives it.
+void check_object_meta(const Value& metadata, const Path& path, Violations& found);
+
+/// What the server demands of an embedded resource's `apiVersion`, `kind` and `metadata`.
+void check_embedded_resource(const Value& resource, const Path& path, Violations& found);
+
 }  // namespace crdgate

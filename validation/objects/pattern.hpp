@@ -17,6 +17,7 @@ class Patterns {
   ~Patterns();
 
   /// Why the API server of that release would refuse the pattern, if it would.
+  /// Throws LimitExceeded if the pattern is too long to read, or time is up.
   std::optional<std::string> fault(std::string_view pattern, Release release);
 
   /// An unanchored search. A pattern that does not compile matches nothing.

@@ -8,7 +8,7 @@
 
 namespace crdgate {
 
-/// Told of each member just before it is removed.
+/// Told of each member just before it is removed. The last step to an undeclared one is an entry.
 using OnDrop = std::function<void(const Path& path, const Value& dropped)>;
 
 /// Removes the members that the schema does not describe. `is_resource` is true for a whole custom resource,

@@ -8,6 +8,7 @@
 #include "validation/model/budget.hpp"
 #include "validation/model/crd.hpp"
 #include "validation/model/release.hpp"
+#include "validation/objects/equality.hpp"
 #include "validation/objects/pattern.hpp"
 
 namespace crdgate {
@@ -17,7 +18,7 @@ struct Violation {
   /// Path::str() and Path::field() of the value at fault, or of the member that is missing.
   std::string path;
   std::string field;
-  /// The keyword that it breaks, as written in a schema, or "scale".
+  /// The keyword that it breaks, as written in a schema, or "scale" or "metadata".
   std::string_view constraint;
   /// What the schema wants, to follow the path: "must be at most 10". It holds nothing of the value.
   std::string demand;
@@ -26,13 +27,18 @@ struct Violation {
 
 using Violations = std::vector<Violation>;
 
+/// How many are kept for one value.
+inline constexpr std::size_t max_violations = 1000;
+
 /// Validates as the API server of a release does, CEL aside. Values are pruned and defaulted beforehand.
+/// It keeps an index of each long enum, so the schemas must outlive it.
 class Validator {
  public:
   Validator(Release release, Patterns& patterns, Budget& budget)
       : release_(release), patterns_(patterns), budget_(budget) {}
 
-  /// A custom resource on its way in: keywords, list types, embedded resources and scale paths.
+  /// A custom resource on its way in: keywords, list types, embedded resources, scale paths and metadata but
+  /// for its name.
   Violations check_resource(const Value& resource, const Version& version);
 
   /// The value of `default`, which is held to less than a resource is. Paths start at the value.
@@ -43,9 +49,12 @@ class Validator {
   bool accepts(const Value& value, const Schema& schema);
 
  private:
+  class Walk;
+
   Release release_;
   Patterns& patterns_;
   Budget& budget_;
+  Enumerations enumerations_;
 };
 
 }  // namespace crdgate

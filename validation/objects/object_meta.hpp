@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "validation/document/value.hpp"
+#include "validation/model/path.hpp"
+#include "validation/objects/prune.hpp"
+
+namespace crdgate {
+
+/// What ObjectMeta holds under `key`, such as "a string", if `value` cannot be decoded as that.
+std::optional<std::string_view> metadata_type_wanted(std::string_view key, const Value& value);
+
+/// Removes the keys that ObjectMeta does not have.
+void discard_unknown_metadata(Value& metadata, const Path& path, const OnDrop& on_drop);
+
+/// What reading an embedded resource leaves of its `apiVersion`, `kind` and `metadata`.
+void coerce_embedded_resource(Value& resource, const Path& path, const OnDrop& on_drop);
+
+}  // namespace crdgate

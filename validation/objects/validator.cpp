@@ -1,0 +1,300 @@
+#include "validation/objects/validator.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/objects/formats.hpp"
+#include "validation/objects/metadata.hpp"
+#include "validation/objects/numbers.hpp"
+#include "validation/objects/violations.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr Release first_with_number_ranges{36};
+
+bool is_of_type(const Value& value, std::string_view type) {
+  switch (value.kind()) {
+    case Value::Kind::null: break;
+    case Value::Kind::boolean: return type == "boolean";
+    case Value::Kind::integer: return type == "integer" || type == "number";
+    case Value::Kind::real: return type == "number" || (type == "integer" && is_whole(value.number()));
+    case Value::Kind::string: return type == "string";
+    case Value::Kind::array: return type == "array";
+    case Value::Kind::object: return type == "object";
+  }
+  return false;
+}
+
+std::string type_demand(const Schema& schema) {
+  if (schema.int_or_string) return "must be an integer or a string";
+  if (schema.type.empty()) return "must be a string, since it has a format";
+  if (schema.type == "array") return "must be a list";
+  const bool vowel = schema.type == "integer" || schema.type == "object";
+  return fmt::format("must be {} {}", vowel ? "an" : "a", printable(shorten(schema.type, 40)));
+}
+
+std::string enum_demand(const Schema& schema) {
+  constexpr std::size_t shown = 8;
+  std::string list;
+  for (const Value& entry : schema.enumeration.first(std::min(shown, schema.enumeration.size()))) {
+    const bool is_compound = entry.is_array() || entry.is_object();
+    list += list.empty() ? "" : ", ";
+    list += entry.is_string() ? quote(entry.text())
+            : is_compound     ? std::string(describe(entry.kind()))
+                              : to_json(entry);
+  }
+  if (schema.enumeration.size() > shown)
+    list += fmt::format(" and {} more", schema.enumeration.size() - shown);
+  return fmt::format("must be {}{}", schema.enumeration.size() == 1 ? "" : "one of ", list);
+}
+
+void check_scale_path(const Value& resource, std::string_view json_path, bool is_count, Violations& found) {
+  if (!json_path.starts_with('.')) return;
+  const auto keys = split(json_path.substr(1), '.');
+  const auto descend = [&](auto& self, const Value& value, const Path& path, std::size_t depth) -> void {
+    const auto fail = [&](const char* demand) { add_violation(found, path, value, "scale", demand); };
+    if (depth < keys.size()) {
+      if (!value.is_null() && !value.is_object())
+        fail("must be an object, since a scale path leads through it");
+      if (const Value* next = value.find(keys[depth])) self(self, *next, path.key(keys[depth]), depth + 1);
+    } else if (!is_count) {
+      if (!value.is_string()) fail("must be a string, since it is the scale subresource's selector");
+    } else if (!value.is_integer() || value.integer() < 0 ||
+               value.integer() > std::numeric_limits<std::int32_t>::max()) {
+      fail("must be an integer from 0 to 2147483647, since it counts replicas");
+    }
+  };
+  descend(descend, resource, Path(), 0);
+}
+
+}  // namespace
+
+/// One pass over a value. With nowhere to put violations it only answers yes or no, and stops at the first.
+class Validator::Walk {
+ public:
+  Walk(Validator& validator, bool of_default, Violations* found)
+      : validator_(validator), budget_(validator.budget_), of_default_(of_default), found_(found) {}
+
+  bool passed() const { return !failed_; }
+
+  void check(const Value& value, const Schema& schema, const Path& path) {
+    if (is_done()) return;
+    budget_.spend();
+    const Site site{value, schema, path};
+    const bool typed = has_right_type(value, schema);
+    if (!typed) fail(site, Keyword::type, [&] { return type_demand(schema); });
+    if (!schema.enumeration.empty() &&
+        !validator_.enumerations_.contains(schema.enumeration, value, budget_)) {
+      fail(site, Keyword::enumeration,
+           [&] { return value.is_null() ? "must not be null" : enum_demand(schema); });
+    }
+    if (value.is_null()) return;
+    if (value.is_string()) check_string(site);
+    if (value.is_number()) check_number(site);
+    if (value.is_array()) check_array(site);
+    if (value.is_object()) check_object(site);
+    // The anyOf that goes with int-or-string would only say the same again.
+    if (typed || !schema.int_or_string) check_combinators(site);
+  }
+
+ private:
+  struct Site {
+    const Value& value;
+    const Schema& schema;
+    const Path& path;
+  };
+
+  bool is_done() const { return found_ != nullptr ? found_->size() >= max_violations : failed_; }
+
+  template <std::invocable Demand>
+  void fail(const Site& site, Keyword keyword, const Demand& demand) {
+    failed_ = true;
+    if (found_ != nullptr && !is_done())
+      add_violation(*found_, site.path, site.value, name_of(keyword), demand());
+  }
+
+  void fail(const Site& site, Keyword keyword, const char* demand) {
+    fail(site, keyword, [&] { return demand; });
+  }
+
+  /// A resource's validator forgets the formats that it does not know. That of a default keeps them all.
+  bool keeps_format(const Schema& schema) const {
+    if (schema.format.empty() || of_default_) return !schema.format.empty();
+    if (validator_.release_ >= first_with_number_ranges && !schema.type.empty() && schema.type != "string")
+      return false;
+    return schema.format == "password" || is_checked_format(schema.format, validator_.release_);
+  }
+
+  bool has_right_type(const Value& value, const Schema& schema) const {
+    if (schema.int_or_string && !of_default_) {
+      return value.is_null() ? schema.nullable : value.is_string() || is_of_type(value, "integer");
+    }
+    if (value.is_null()) return schema.nullable || schema.type.empty();
+    if (is_of_type(value, schema.type)) return true;
+    if (!keeps_format(schema)) return schema.type.empty();
+    // A format makes the server demand a string or a list, and overlook any type that is not a number's.
+    return (value.is_string() || value.is_array()) && schema.type != "integer" && schema.type != "number";
+  }
+
+  void check_count(const Site& site, std::size_t count, const CountRange& range, Keyword min, Keyword max,
+                   std::string_view noun) {
+    const auto demand = [&](std::string_view side, std::int64_t bound) {
+      return fmt::format("must have at {} {} {}{}", side, bound, noun, bound == 1 ? "" : "s");
+    };
+    if (range.min && std::cmp_less(count, *range.min))
+      fail(site, min, [&] { return demand("least", *range.min); });
+    if (range.max && std::cmp_greater(count, *range.max))
+      fail(site, max, [&] { return demand("most", *range.max); });
+  }
+
+  void check_string(const Site& site) {
+    const Schema& schema = site.schema;
+    const std::string_view text = site.value.text();
+    const Release release = validator_.release_;
+    budget_.spend(text.size() / 32);
+    if (schema.length.min || schema.length.max) {
+      check_count(site, count_code_points(text), schema.length, Keyword::min_length, Keyword::max_length,
+                  "character");
+    }
+    if (!schema.pattern.empty() && !validator_.patterns_.matches(schema.pattern, text)) {
+      fail(site, Keyword::pattern, [&] { return "must match " + quote(schema.pattern); });
+    }
+    if (!schema.format.empty() &&
+        (of_default_ ? is_checked_in_defaults(schema.format, release) : keeps_format(schema)) &&
+        !has_format(text, schema.format, release)) {
+      fail(site, Keyword::format, [&] { return "must have the format " + quote(schema.format); });
+    }
+  }
+
+  void check_number(const Site& site) {
+    const Schema& schema = site.schema;
+    const NumberType range = validator_.release_ >= first_with_number_ranges && !schema.int_or_string
+                                 ? NumberType{schema.type, schema.format}
+                                 : NumberType{};
+    const auto check_range = [&](const Value& number, Keyword keyword, std::string_view demand) {
+      if (range.holds(number)) return;
+      const bool narrow = schema.format == "int32" || schema.format == "float";
+      fail(site, keyword, [&] { return fmt::format("{} {}", demand, narrow ? schema.format : "int64"); });
+    };
+    const auto check_bound = [&](Keyword keyword, double bound, bool holds, std::string_view demand) {
+      check_range(bound, keyword, "cannot be set, since its bound is no");
+      if (!holds) fail(site, keyword, [&] { return fmt::format("must be {} {}", demand, bound); });
+    };
+
+    if (is_of_type(site.value, schema.type)) check_range(site.value, Keyword::format, "must fit in");
+    if (const auto bound = schema.minimum) {
+      check_bound(Keyword::minimum, *bound, meets_minimum(site.value, *bound, schema.exclusive_minimum),
+                  schema.exclusive_minimum ? "more than" : "at least");
+    }
+    if (const auto bound = schema.maximum) {
+      check_bound(Keyword::maximum, *bound, meets_maximum(site.value, *bound, schema.exclusive_maximum),
+                  schema.exclusive_maximum ? "less than" : "at most");
+    }
+    if (const auto factor = schema.multiple_of) {
+      check_bound(Keyword::multiple_of, *factor, is_multiple(site.value, *factor), "a multiple of");
+    }
+  }
+
+  void check_array(const Site& site) {
+    const Schema& schema = site.schema;
+    const auto items = site.value.items();
+    check_count(site, items.size(), schema.item_count, Keyword::min_items, Keyword::max_items, "item");
+    for (std::size_t i = 0; schema.items && i < items.size() && !is_done(); ++i) {
+      check(items[i], *schema.items, site.path.index(i));
+    }
+
+    const bool is_map = schema.list_type == "map";
+    if (found_ == nullptr || of_default_ || is_done() || (!is_map && schema.list_type != "set")) return;
+    const auto keys = is_map ? std::span(schema.list_map_keys) : std::span<const std::string_view>();
+    for (const std::size_t i : repeated_items(items, keys, budget_)) {
+      fail({items[i], schema, site.path.index(i)}, Keyword::list_type,
+           is_map ? "must not repeat the keys of an earlier item" : "must not repeat an earlier item");
+    }
+  }
+
+  void check_object(const Site& site) {
+    const Schema& schema = site.schema;
+    const auto members = site.value.members();
+    budget_.spend(members.size() + schema.required.size());
+    check_count(site, members.size(), schema.property_count, Keyword::min_properties, Keyword::max_properties,
+                "field");
+    for (const std::string_view name : schema.required) {
+      if (site.value.find(name) == nullptr)
+        fail({site.value, schema, site.path.key(name)}, Keyword::required, "is required");
+    }
+    for (const auto& [key, member] : members) {
+      if (const Schema* declared = schema.property(key)) {
+        check(member, *declared, site.path.key(key));
+      } else if (schema.additional_properties) {
+        check(member, *schema.additional_properties, site.path.entry(key));
+      } else if (!schema.allows_additional.value_or(true)) {
+        fail({member, schema, site.path.entry(key)}, Keyword::additional_properties, "is not allowed");
+      }
+    }
+    if (found_ != nullptr && schema.embedded_resource)
+      check_embedded_resource(site.value, site.path, *found_);
+  }
+
+  void check_combinators(const Site& site) {
+    const Schema& schema = site.schema;
+    const auto holds = [&](const Schema& branch) {
+      Walk trial(validator_, of_default_, nullptr);
+      trial.check(site.value, branch, site.path);
+      return trial.passed();
+    };
+    for (const Schema& branch : schema.all_of) check(site.value, branch, site.path);
+    if (is_done()) return;
+    if (!schema.any_of.empty() && std::ranges::none_of(schema.any_of, holds)) {
+      fail(site, Keyword::any_of, "must meet at least one of the schemas in anyOf");
+    }
+    if (!schema.one_of.empty() && std::ranges::count_if(schema.one_of, holds) != 1) {
+      fail(site, Keyword::one_of, "must meet exactly one of the schemas in oneOf");
+    }
+    if (schema.negation && holds(*schema.negation)) {
+      fail(site, Keyword::negation, "must not meet the schema in not");
+    }
+  }
+
+  Validator& validator_;
+  Budget& budget_;
+  bool of_default_;
+  Violations* found_;
+  bool failed_ = false;
+};
+
+Violations Validator::check_resource(const Value& resource, const Version& version) {
+  Violations found;
+  const Path root;
+  if (version.schema) Walk(*this, false, &found).check(resource, *version.schema, root);
+  if (!version.schema || !version.schema->embedded_resource) {
+    check_object_meta(resource["metadata"], root.key("metadata"), found);
+  }
+  if (const Scale* scale = version.scale()) {
+    check_scale_path(resource, scale->spec_replicas_path, true, found);
+    check_scale_path(resource, scale->status_replicas_path, true, found);
+    check_scale_path(resource, scale->label_selector_path, false, found);
+  }
+  return found;
+}
+
+Violations Validator::check_default(const Value& value, const Schema& schema, bool is_resource) {
+  Violations found;
+  const Path root;
+  Walk(*this, true, &found).check(value, schema, root);
+  if (is_resource && !schema.embedded_resource && value.is_object())
+    check_embedded_resource(value, root, found);
+  return found;
+}
+
+bool Validator::accepts(const Value& value, const Schema& schema) {
+  Walk walk(*this, false, nullptr);
+  walk.check(value, schema, Path());
+  return walk.passed();
+}
+
+}  // namespace crdgate
