@@ -47,6 +47,10 @@ class Store {
   /// The accepted names of every installed CRD.
   virtual Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) = 0;
 
+  /// Those may come from a cache that lags by a moment. Before a clash is reported, this looks again: false
+  /// only if the CRD is known to be gone, or to hold other names.
+  virtual bool still_holds(const InstalledNames& /*installed*/) { return true; }
+
   /// True only if the Service is known not to exist.
   virtual bool lacks_service(std::string_view namespace_name, std::string_view name) = 0;
 };
