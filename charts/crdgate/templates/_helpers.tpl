@@ -1,0 +1,91 @@
+{{- define "crdgate.name" -}}
+{{- .Values.nameOverride | default .Chart.Name | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* Short enough that a suffix keeps it within 63 characters. */}}
+{{- define "crdgate.fullname" -}}
+{{- $name := include "crdgate.name" . -}}
+{{- $joined := contains $name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name $name) -}}
+{{- .Values.fullnameOverride | default $joined | trunc 52 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "crdgate.releaseLabels" -}}
+app.kubernetes.io/name: {{ include "crdgate.name" . | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "crdgate.selectorLabels" -}}
+{{ include "crdgate.releaseLabels" . }}
+app.kubernetes.io/component: webhook
+{{- end -}}
+
+{{- define "crdgate.labels" -}}
+{{ include "crdgate.releaseLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 | trimSuffix "-" }}
+{{- end -}}
+
+{{/* Each takes the root context and a suffix for the name. */}}
+{{- define "crdgate.clusterMetadata" -}}
+name: {{ include "crdgate.fullname" (first .) }}{{ last . }}
+labels:
+  {{- include "crdgate.labels" (first .) | nindent 2 }}
+{{- end -}}
+
+{{- define "crdgate.metadata" -}}
+{{ include "crdgate.clusterMetadata" . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+{{- end -}}
+
+{{- define "crdgate.serviceAccount" -}}
+{{- if .Values.serviceAccount.create -}}
+{{- .Values.serviceAccount.name | default (include "crdgate.fullname" .) -}}
+{{- else -}}
+{{- required "with serviceAccount.create off, serviceAccount.name must name an account" .Values.serviceAccount.name -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "crdgate.failurePolicy" -}}
+{{- .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
+{{- end -}}
+
+{{/* Required, because a webhook that fails closed and cannot pull its image blocks every CRD. */}}
+{{- define "crdgate.image" -}}
+{{- $image := .Values.image -}}
+{{- required "set image.repository to where you pushed the image built from crdgate's Dockerfile" $image.repository -}}
+{{- if $image.digest }}@{{ $image.digest }}
+{{- else if kindIs "string" $image.tag }}:{{ $image.tag | default .Chart.AppVersion }}
+{{- else }}:{{ int64 $image.tag }}
+{{- end -}}
+{{- end -}}
+
+{{/* What the webhook's pods and the probe's share. */}}
+{{- define "crdgate.podSettings" -}}
+enableServiceLinks: false
+{{- $settings := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
+{{- range $key, $value := set $settings "securityContext" .Values.podSecurityContext }}
+{{- if $value }}
+{{ dict $key $value | toYaml }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "crdgate.containerSettings" -}}
+image: {{ include "crdgate.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  {{- toYaml .Values.securityContext | nindent 2 }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+{{- end -}}
+
+{{/* The Secret that holds the serving certificate, unless the pods make their own. */}}
+{{- define "crdgate.tlsSecret" -}}
+{{- if eq .Values.certificates.mode "cert-manager" -}}
+{{ include "crdgate.fullname" . }}-tls
+{{- else if eq .Values.certificates.mode "secret" -}}
+{{ required "certificates.mode=secret needs certificates.secret.name" .Values.certificates.secret.name }}
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,86 @@
+{{- /* Takes the root context, the role's kind, the suffix of its name, and the service account. */}}
+{{- define "crdgate.binding" }}
+{{- $root := index . 0 }}
+{{- $kind := index . 1 }}
+{{- $suffix := index . 2 -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include (eq $kind "Role" | ternary "crdgate.metadata" "crdgate.clusterMetadata") (list $root $suffix) | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ include "crdgate.fullname" $root }}{{ $suffix }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ index . 3 }}
+    namespace: {{ $root.Release.Namespace | quote }}
+{{- end }}
+
+{{- if .Values.rbac.create }}
+{{- $name := include "crdgate.fullname" . }}
+{{- $account := include "crdgate.serviceAccount" . }}
+{{- $publishes := not .Values.certificates.tokens }}
+{{- $stored := .Values.storedObjects -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "crdgate.clusterMetadata" (list . "") | nindent 2 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list]
+  # To see whether a conversion webhook exists.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  {{- if $publishes }}
+  # To publish the CA bundle and the caller token.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, patch]
+  {{- end }}
+  {{- with $stored.allGroups | ternary (list "*") ($stored.apiGroups | uniq | sortAlpha) }}
+  # To try a change on the stored objects.
+  - apiGroups:
+      {{- toYaml . | nindent 6 }}
+    resources: ["*"]
+    verbs: [list]
+  {{- end }}
+---
+{{ include "crdgate.binding" (list . "ClusterRole" "" $account) }}
+{{- if $stored.aggregate }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "crdgate.clusterMetadata" (list . "-reader") | nindent 2 }}
+aggregationRule:
+  clusterRoleSelectors:
+    # What operators let viewers see, without the built-in roles' Pods and ConfigMaps.
+    - matchLabels:
+        rbac.authorization.k8s.io/aggregate-to-view: "true"
+      matchExpressions:
+        - key: kubernetes.io/bootstrapping
+          operator: DoesNotExist
+    - matchLabels:
+        crdgate.dev/aggregate-to-reader: "true"
+---
+{{ include "crdgate.binding" (list . "ClusterRole" "-reader" $account) }}
+{{- end }}
+{{- if $publishes }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "crdgate.metadata" (list . "") | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+---
+{{ include "crdgate.binding" (list . "Role" "" $account) }}
+{{- end }}
+{{- end }}
