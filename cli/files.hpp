@@ -1,0 +1,39 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "validation/document/value.hpp"
+#include "validation/verdict/policy.hpp"
+
+namespace crdgate {
+
+/// What reports call the path `-`.
+inline constexpr std::string_view standard_input_name = "<stdin>";
+
+/// "file:line:column", with as much of that as is known.
+std::string place_of(std::string_view file, Position position);
+
+/// A file cannot be read, or not understood. `what()` gives the place and the cause.
+class FileError : public std::runtime_error {
+ public:
+  FileError(std::string in_file, Position where, std::string why)
+      : std::runtime_error(place_of(in_file, where) + ": " + why),
+        file(std::move(in_file)),
+        position(where),
+        cause(std::move(why)) {}
+
+  std::string file;
+  Position position;
+  std::string cause;
+};
+
+/// The bytes of a file, or of standard input for `-`. Throws FileError.
+std::string read_file(const std::string& path);
+
+/// The policy that `--policy` names, or the default one for an empty path. Throws FileError.
+Policy load_policy(const std::string& path);
+
+}  // namespace crdgate

@@ -1,0 +1,59 @@
+#include "cli/report_formats.hpp"
+#include "validation/document/json.hpp"
+
+namespace crdgate {
+namespace {
+
+Value entry_for(const Checked& checked, const Finding& finding) {
+  Value entry = Value::object({{"category", name_of(finding.rule->category)},
+                               {"column", finding.position.column},
+                               {"crd", finding.crd},
+                               {"field", finding.field},
+                               {"file", finding.file},
+                               {"fix", finding.fix},
+                               {"line", finding.position.line},
+                               {"message", finding.message},
+                               {"rule", finding.rule->id},
+                               {"severity", name_of(finding.severity)},
+                               {"version", finding.version}});
+  if (checked.is_sample) entry.set("sample", checked.name);
+  Value& objects = entry.set("objects", Value::array());
+  for (const HarmedObject& object : finding.objects) {
+    objects.push(Value::object({{"effect", name_of(object.effect)},
+                                {"name", object.name},
+                                {"namespace", object.namespace_name},
+                                {"path", object.path}}));
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string json_report(const Results& results) {
+  Value findings = Value::array();
+  Value excused = Value::array();
+  for (const Checked& checked : results.checked) {
+    for (const Finding& finding : checked.verdict.findings) findings.push(entry_for(checked, finding));
+    for (const Excuse& excuse : checked.verdict.excuses) {
+      excused.push(Value::object({{"by", excuse.kind == Excuse::Kind::waiver ? "waiver" : "exemption"},
+                                  {"crd", checked.name},
+                                  {"field", excuse.field},
+                                  {"reason", excuse.reason},
+                                  {"rule", excuse.rule->id}}));
+    }
+  }
+  Value unchecked = Value::array();
+  for (const Obstacle& obstacle : results.obstacles) {
+    unchecked.push(Value::object({{"column", obstacle.position.column},
+                                  {"file", obstacle.file},
+                                  {"line", obstacle.position.line},
+                                  {"message", obstacle.cause}}));
+  }
+  Value report;
+  report.set("excused", std::move(excused));
+  report.set("findings", std::move(findings));
+  report.set("unchecked", std::move(unchecked));
+  return to_pretty_json(report) + "\n";
+}
+
+}  // namespace crdgate
