@@ -18,4 +18,6 @@ function(crdgate_tests folder)
 endfunction()
 
 crdgate_tests(validation crdgate_objects)
-crdgate_tests(apiserver crdgate_cluster)
+crdgate_tests(cluster crdgate_certs)
+crdgate_tests(certs crdgate_certs)
+crdgate_tests(apiserver crdgate_certs)
