@@ -1,3 +1,6 @@
 crdgate_library(crdgate_document document PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::yaml)
 crdgate_library(crdgate_model model PUBLIC crdgate_document)
 crdgate_library(crdgate_objects objects PUBLIC crdgate_model PRIVATE Boost::headers PkgConfig::re2)
+crdgate_library(crdgate_upgrade upgrade PUBLIC crdgate_objects)
+crdgate_library(crdgate_rules rules PUBLIC crdgate_upgrade PRIVATE OpenSSL::Crypto PkgConfig::re2)
+crdgate_library(crdgate_verdict verdict PUBLIC crdgate_rules)

@@ -30,6 +30,25 @@ const Version* Crd::storage_version() const {
   return find_by(versions, true, &Version::storage);
 }
 
+bool Crd::is_decoded() const {
+  return find_by(decoding_faults, DecodingFault::Kind::wrong_type, &DecodingFault::kind) == nullptr;
+}
+
+bool Crd::is_established() const {
+  return status.is_true("Established") || (status.conditions.empty() && metadata()["uid"].is_null());
+}
+
+bool Crd::may_have_objects() const {
+  const Condition* established = status.condition("Established");
+  return is_established() || (established != nullptr && established->reason != "NotAccepted");
+}
+
+std::vector<std::string_view> Crd::stored_versions() const {
+  const Version* storage = storage_version();
+  return status.stored_versions.empty() && storage != nullptr ? std::vector{storage->name}
+                                                              : status.stored_versions;
+}
+
 const Version* Crd::readable_version() const {
   const Version* storage = storage_version();
   return storage != nullptr && storage->served ? storage : find_by(versions, true, &Version::served);

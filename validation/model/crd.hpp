@@ -147,6 +147,15 @@ struct Crd {
   /// The version to list objects at: the storage version if it is served, else the first that is.
   const Version* readable_version() const;
 
+  /// False if a value of the wrong type has left a hole in the model.
+  bool is_decoded() const;
+  /// A manifest that has never been in a cluster has no status, and is taken to have been installed as it
+  /// stands.
+  bool is_established() const;
+  /// False if the API server has never accepted its names, and so has never served it.
+  bool may_have_objects() const;
+  std::vector<std::string_view> stored_versions() const;
+
   std::string_view annotation(std::string_view key) const { return metadata()["annotations"][key].text(); }
   std::string_view label(std::string_view key) const { return metadata()["labels"][key].text(); }
   std::int64_t generation() const { return metadata()["generation"].integer(); }

@@ -20,9 +20,10 @@ std::optional<Severity> severity_named(std::string_view name);
 
 /// A case that a rule flags and a near miss that it passes, as fragments of YAML. The tests run both.
 struct Example {
-  /// What the fragments stand for: the schema of `.spec`, the root schema, a version, `spec`, or the whole
-  /// CRD; or a custom resource, with `before` as the schema of its `.spec`.
-  enum class Part { field, root, version, spec, crd, resource };
+  /// What the fragments stand for: the schema of `.spec`, or the root schema; changes to a working scale
+  /// subresource, version, `spec` or whole CRD; or a custom resource, with `before` as the schema of its
+  /// `.spec`. For a deletion, each is the one object that is stored, if any.
+  enum class Part { field, root, scale, version, spec, crd, resource, deletion };
 
   Part part = Part::field;
   std::string_view bad;

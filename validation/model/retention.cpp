@@ -1,0 +1,50 @@
+#include "validation/model/retention.hpp"
+
+namespace crdgate {
+namespace {
+
+const Schema any_value{.nullable = true};
+const Schema any_string{.type = "string"};
+const Schema any_object{.type = "object"};
+
+}  // namespace
+
+Retention::Retention(const Schema& schema, bool declared, bool prunes, bool inherits_preservation)
+    : schema_(&schema),
+      declared_(declared),
+      resource_(schema.embedded_resource),
+      prunes_(prunes),
+      preserves_unknown_(schema.preserve_unknown_fields || inherits_preservation || !prunes) {}
+
+Retention Retention::root(const Schema* schema, bool prunes) {
+  Retention result(schema != nullptr ? *schema : any_object, schema != nullptr, prunes);
+  result.resource_ = true;
+  return result;
+}
+
+bool Retention::may_be(std::string_view type) const {
+  if (schema_->int_or_string) return type == "integer" || type == "string";
+  return schema_->type.empty() || schema_->type == type || (schema_->type == "number" && type == "integer");
+}
+
+std::optional<Retention> Retention::member(std::string_view name) const {
+  const bool exempt = resource_ && is_resource_field(name);
+  if (const Schema* property = schema_->property(name)) return Retention(*property, true, prunes_ && !exempt);
+  if (exempt) return Retention(name == "metadata" ? any_object : any_string, false, false);
+  return other_members();
+}
+
+std::optional<Retention> Retention::other_members() const {
+  if (schema_->additional_properties) return Retention(*schema_->additional_properties, true, prunes_);
+  // A boolean `additionalProperties` keeps the member but has no schema for what is inside it.
+  if (schema_->allows_additional.has_value()) return Retention(any_value, false, prunes_);
+  if (preserves_unknown_) return Retention(any_value, false, prunes_, true);
+  return std::nullopt;
+}
+
+Retention Retention::items() const {
+  return {schema_->items ? *schema_->items : any_value, schema_->items != nullptr, prunes_,
+          preserves_unknown_};
+}
+
+}  // namespace crdgate

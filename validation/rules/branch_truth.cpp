@@ -1,0 +1,102 @@
+#include "validation/rules/branch_truth.hpp"
+
+#include <algorithm>
+
+namespace crdgate {
+namespace {
+
+/// Ordered so that "and" is the minimum and "or" the maximum.
+enum class Truth { never, depends, always };
+
+template <typename Number>
+bool crosses(const std::optional<Number>& low, const std::optional<Number>& high) {
+  return low && high && *low > *high;
+}
+
+bool excludes(const CountRange& a, const CountRange& b) {
+  return crosses(a.min, a.max) || crosses(a.min, b.max) || crosses(b.min, a.max);
+}
+
+class Evaluator {
+ public:
+  Evaluator(const Retention& place, Budget& budget)
+      : place_(place), outer_(place.schema()), budget_(budget) {}
+
+  Truth combinator(const Schema& holder, Keyword keyword) {
+    if (keyword == Keyword::negation) {
+      const Truth inner = holder.negation ? branch(*holder.negation) : Truth::never;
+      return inner == Truth::depends ? inner : inner == Truth::never ? Truth::always : Truth::never;
+    }
+    const auto& branches = keyword == Keyword::all_of   ? holder.all_of
+                           : keyword == Keyword::any_of ? holder.any_of
+                                                        : holder.one_of;
+    if (branches.empty()) return Truth::always;
+    std::vector<Truth> truths;
+    truths.reserve(branches.size());
+    for (const Schema& each : branches) truths.push_back(branch(each));
+    if (keyword == Keyword::all_of) return std::ranges::min(truths);
+    const Truth any = std::ranges::max(truths);
+    if (keyword == Keyword::any_of || any == Truth::never) return any;
+    return std::ranges::count(truths, Truth::always) > 1 ? Truth::never : Truth::depends;
+  }
+
+ private:
+  Truth branch(const Schema& schema) {
+    budget_.spend(keyword_count);
+    if (contradicts_bounds(schema)) return Truth::never;
+    Truth truth = Truth::always;
+    for (std::size_t i = 0; i < keyword_count; ++i) {
+      if (schema.keywords.test(i)) truth = std::min(truth, constraint(schema, static_cast<Keyword>(i)));
+    }
+    return truth;
+  }
+
+  Truth constraint(const Schema& schema, Keyword keyword) {
+    switch (keyword) {
+      case Keyword::all_of:
+      case Keyword::any_of:
+      case Keyword::one_of:
+      case Keyword::negation: return combinator(schema, keyword);
+      case Keyword::required: return presence(schema.required);
+      case Keyword::properties:
+        return std::ranges::all_of(schema.properties,
+                                   [](const Property& p) { return p.schema.keywords.none(); })
+                   ? Truth::always
+                   : Truth::depends;
+      default: return Truth::depends;
+    }
+  }
+
+  Truth presence(std::span<const std::string_view> names) const {
+    if (outer_.type != "object") return Truth::depends;
+    Truth truth = Truth::always;
+    for (const std::string_view name : names) {
+      if (!place_.member(name)) return Truth::never;
+      const Schema* property = outer_.property(name);
+      if (!outer_.is_required(name) && (property == nullptr || property->default_value == nullptr))
+        truth = Truth::depends;
+    }
+    return truth;
+  }
+
+  bool contradicts_bounds(const Schema& s) const {
+    if (outer_.type == "string") return excludes(s.length, outer_.length);
+    if (outer_.type == "array") return excludes(s.item_count, outer_.item_count);
+    if (outer_.type == "object") return excludes(s.property_count, outer_.property_count);
+    return (outer_.type == "integer" || outer_.type == "number") &&
+           (crosses(s.minimum, s.maximum) || crosses(s.minimum, outer_.maximum) ||
+            crosses(outer_.minimum, s.maximum));
+  }
+
+  const Retention& place_;
+  const Schema& outer_;
+  Budget& budget_;
+};
+
+}  // namespace
+
+bool refuses_everything(const Retention& place, Keyword combinator, Budget& budget) {
+  return Evaluator(place, budget).combinator(place.schema(), combinator) == Truth::never;
+}
+
+}  // namespace crdgate

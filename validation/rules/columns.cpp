@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/rules/families.hpp"
+#include "validation/rules/field_path.hpp"
+#include "validation/rules/json_path.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule column_malformed{
+    "column-malformed",
+    Category::invalid,
+    Severity::error,
+    "A printer column has no name, an unknown type or format, or a path that does not start with a dot.",
+    "The types are `integer`, `number`, `string`, `boolean` and `date`.",
+    {.part = Part::version,
+     .bad = "{additionalPrinterColumns: [{name: Size, type: int, jsonPath: .spec.size}]}",
+     .good = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.size}]}"}};
+
+constexpr Rule column_path_unparsable{
+    "column-path-unparsable",
+    Category::defect,
+    Severity::warning,
+    "A printer column's path is not JSONPath as kubectl knows it.",
+    "`kubectl get` loses that column and every one after it.",
+    {.part = Part::version,
+     .bad = "{additionalPrinterColumns: [{name: App, type: string, jsonPath: '.metadata.labels[app]'}]}",
+     .good = "{additionalPrinterColumns: [{name: App, type: string, jsonPath: .metadata.labels.app}]}"}};
+
+constexpr Rule column_path_undeclared{
+    "column-path-undeclared",
+    Category::defect,
+    Severity::warning,
+    "A printer column's path leads to no field that objects keep.",
+    "The column is always blank.",
+    {.part = Part::version,
+     .bad = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.count}]}",
+     .good = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.size}]}"}};
+
+constexpr Rule column_type_mismatch{
+    "column-type-mismatch",
+    Category::defect,
+    Severity::warning,
+    "A printer column's type cannot show the field's.",
+    "The column is always blank. Only a `string` column shows values of any type.",
+    {.part = Part::version,
+     .bad = "{additionalPrinterColumns: [{name: Size, type: boolean, jsonPath: .spec.size}]}",
+     .good = "{additionalPrinterColumns: [{name: Size, type: string, jsonPath: .spec.size}]}"}};
+
+constexpr Rule selectable_field_malformed{
+    "selectable-field-malformed",
+    Category::invalid,
+    Severity::error,
+    "A selectable field is not a declared string, integer or boolean outside `metadata`, is repeated, or is "
+    "the ninth.",
+    "Field selectors compare single scalar values, and a version may have 8.",
+    {.part = Part::version,
+     .bad = "{selectableFields: [{jsonPath: .spec}]}",
+     .good = "{selectableFields: [{jsonPath: .spec.size}]}"}};
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+void check_column_target(Inspection& in, const Version& version, const PrinterColumn& column,
+                         const Place& place) {
+  const auto steps = parse_json_path(column.json_path);
+  if (!steps) {
+    in.flag(column_path_unparsable, place,
+            fmt::format(
+                "the path of the column {} does not parse, so kubectl get loses it and the columns after it",
+                quote(column.name)),
+            "Write it as .a.b, .a[0] or .a[?(@.b==\"c\")].d, with a backslash before a dot in a name.");
+    return;
+  }
+  std::optional<Retention> at = Retention::root(version.schema.get(), !in.crd.preserve_unknown_fields);
+  for (const auto& [kind, name] : *steps) {
+    if (kind == JsonPathStep::Kind::opaque) return;
+    const bool is_field = kind == JsonPathStep::Kind::field;
+    at = !at->may_be(is_field ? "object" : "array") ? std::nullopt
+         : is_field                                 ? at->member(name)
+                                                    : at->items();
+    if (at) continue;
+    in.flag(column_path_undeclared, place,
+            fmt::format("the column {} is always blank, since its path leads to no declared field",
+                        quote(column.name)),
+            "Correct the path, or declare the field.");
+    return;
+  }
+  const std::string_view shown = column.type == "date"      ? "string"
+                                 : column.type == "boolean" ? "boolean"
+                                                            : "integer";
+  if (column.type == "string" || at->may_be(shown)) return;
+  in.flag(column_type_mismatch, place,
+          fmt::format("the column {} is always blank, since its type is {} and the field's is not",
+                      quote(column.name), column.type),
+          "Give the column the field's type, or string.");
+}
+
+void check_column(Inspection& in, const Version& version, const PrinterColumn& column) {
+  const Place place{column.json_path.empty() ? "spec.versions[*].additionalPrinterColumns"
+                                             : printable(shorten(column.json_path, 253)),
+                    column.source.position(), version.name};
+  const bool has_type = is_one_of(column.type, {"integer", "number", "string", "boolean", "date"});
+  if (column.name.empty()) in.flag(column_malformed, place, "the column has no name", "Give it one.");
+  if (!has_type) {
+    in.flag(column_malformed, place, fmt::format("{} is not a column type", quote(column.type)),
+            "Use integer, number, string, boolean or date.");
+  }
+  if (!is_one_of(column.format,
+                 {"", "int32", "int64", "float", "double", "byte", "date", "date-time", "password"})) {
+    in.flag(column_malformed, place, fmt::format("{} is not a column format", quote(column.format)),
+            "Remove it, or use int32, int64, float, double, byte, date, date-time or password.");
+  }
+  if (!column.json_path.starts_with('.')) {
+    in.flag(column_malformed, place, "the column's path is missing, or does not start with a dot",
+            fmt::format("Give a {} such as .spec.size, with no braces or $.",
+                        in.crd.v1beta1 ? "JSONPath" : "jsonPath"));
+  } else if (has_type && version.served) {
+    in.budget.spend(column.json_path.size());
+    check_column_target(in, version, column, place);
+  }
+}
+
+bool keeps_selectable_fields(const Inspection& in, const Version& version) {
+  const Version* before = in.stored != nullptr ? in.stored->version(version.name) : nullptr;
+  return before != nullptr && std::ranges::equal(before->selectable_fields, version.selectable_fields, {},
+                                                 &SelectableField::json_path, &SelectableField::json_path);
+}
+
+void check_selectable_fields(Inspection& in, const Version& version) {
+  std::set<std::string_view> seen;
+  for (const SelectableField& field : version.selectable_fields) {
+    const auto fault = [&](std::string_view what, const char* fix) {
+      in.flag(selectable_field_malformed,
+              {printable(shorten(field.json_path, 253)), field.source.position(), version.name},
+              fmt::format("the selectable field {}", what), fix);
+    };
+    const auto steps = parse_field_path(field.json_path, false);
+    const Schema* target =
+        steps && !steps->empty() && version.schema ? follow_field_path(*version.schema, *steps) : nullptr;
+    if (target == nullptr) {
+      fault("does not lead to a declared field", "Write it as names joined by dots, such as .spec.color.");
+    } else if (steps->front() == "metadata") {
+      fault("is in metadata", "Remove it: the name and the namespace can always be selected.");
+    } else if (!is_one_of(target->type, {"string", "integer", "boolean"})) {
+      fault("is not a string, an integer or a boolean", "Choose another field.");
+    } else if (!seen.insert(field.json_path).second) {
+      fault("is listed twice", "List it once.");
+    } else if (seen.size() == 9 && !(in.since(35) && keeps_selectable_fields(in, version))) {
+      fault("is one more than the 8 that a version may have", "Remove some.");
+    }
+  }
+}
+
+void check(Inspection& in, const Version& version) {
+  for (const PrinterColumn& column : version.columns) check_column(in, version, column);
+  if (in.since(31)) check_selectable_fields(in, version);
+}
+
+}  // namespace
+
+const Family column_rules{.title = "Printer columns and selectable fields",
+                          .rules = {&column_malformed, &column_path_unparsable, &column_path_undeclared,
+                                    &column_type_mismatch, &selectable_field_malformed},
+                          .check_version = check};
+
+}  // namespace crdgate

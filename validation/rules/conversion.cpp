@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/model/names.hpp"
+#include "validation/rules/ca_bundle.hpp"
+#include "validation/rules/families.hpp"
+#include "validation/rules/tolerance.hpp"
+#include "validation/rules/url.hpp"
+#include "validation/upgrade/compare_schemas.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule conversion_malformed{
+    "conversion-malformed",
+    Category::invalid,
+    Severity::error,
+    "`spec.conversion` is incomplete or contradicts itself.",
+    "The strategy is `None`, with no webhook, or `Webhook`, with review versions and either an HTTPS URL or "
+    "a Service.",
+    {.part = Part::spec,
+     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
+            "'http://a.example'}}}}",
+     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
+             "'https://a.example'}}}}"}};
+
+constexpr Rule ca_bundle_unusable{
+    "ca-bundle-unusable",
+    Category::defect,
+    Severity::warning,
+    "The conversion webhook's `caBundle` holds no PEM certificate.",
+    "No conversion can succeed, and from 1.31 the CRD stays unestablished, until something injects a real "
+    "bundle. The "
+    "usual cause is the placeholder `Cg==`.",
+    {.part = Part::spec,
+     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
+            " clientConfig: {url: 'https://a.example', caBundle: Cg==}}}}",
+     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
+             " clientConfig: {url: 'https://a.example'}}}}"}};
+
+constexpr Rule versions_lose_fields{
+    "versions-lose-fields",
+    Category::defect,
+    Severity::warning,
+    "With no conversion webhook, a served version and the storage version do not have the same fields.",
+    "A field that the storage version lacks is accepted and never stored. A field that a served version "
+    "lacks is "
+    "erased by any write through that version, even of a label.",
+    {.part = Part::spec,
+     .bad = "versions:\n"
+            "- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
+            "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object, properties: {tls: {type: "
+            "boolean}}}}}",
+     .good = "versions:\n"
+             "- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
+             "- {name: v2, served: false, schema: {openAPIV3Schema: {type: object, properties: {tls: {type: "
+             "boolean}}}}}"}};
+
+void malformed(Inspection& in, const Source& source, std::string message, std::string fix) {
+  in.flag(conversion_malformed, {"spec.conversion", source.position()}, std::move(message), std::move(fix));
+}
+
+bool is_service_path(std::string_view path) {
+  if (path.empty() || path == "/") return true;
+  if (path.ends_with('/')) path.remove_suffix(1);
+  return path.starts_with('/') && std::ranges::all_of(split(path.substr(1), '/'), is_dns_subdomain);
+}
+
+void check_service(Inspection& in, const ServiceReference& service, const Source& source) {
+  if (service.name.empty() || service.namespace_name.empty()) {
+    malformed(in, source, "the webhook's Service lacks a name or a namespace", "Give both.");
+  }
+  if (service.port < 1 || service.port > 65535) {
+    malformed(in, source["port"], fmt::format("{} is not a port", service.port),
+              "Use 1 to 65535, or leave it out for 443.");
+  }
+  if (!is_service_path(service.path)) {
+    malformed(
+        in, source["path"], fmt::format("the Service's path {} is malformed", quote(service.path)),
+        "Start it with a slash, and use only lower-case letters, digits, hyphens and dots between slashes.");
+  }
+}
+
+void check_client(Inspection& in, const WebhookClient& client) {
+  if (client.url.has_value() == client.service.has_value()) {
+    malformed(in, client.source, "the webhook needs exactly one of url and service", "Give one of them.");
+  } else if (client.service) {
+    check_service(in, *client.service, client.source["service"]);
+  } else if (const auto url = parse_url(*client.url); !url || lower_case(url->scheme) != "https" ||
+                                                      url->host.empty() || url->user || !url->query.empty() ||
+                                                      !url->fragment.empty()) {
+    malformed(in, client.source["url"], "the webhook's URL is not a plain HTTPS address",
+              "Write it as https://HOST[:PORT][/PATH], with no user, query or fragment.");
+  }
+  if (!is_usable_ca_bundle(client.ca_bundle)) {
+    in.flag(ca_bundle_unusable, {"spec.conversion", client.source["caBundle"].position()},
+            "the caBundle holds no PEM certificate, so every conversion fails until it is replaced",
+            "Give the CA's certificate, or leave caBundle out if a controller injects it.");
+  }
+}
+
+void check_review_versions(Inspection& in, const Conversion& conversion) {
+  const auto& versions = conversion.review_versions;
+  const std::set<std::string_view> distinct(versions.begin(), versions.end());
+  const std::string fix = "Set conversionReviewVersions to [v1].";
+  if (versions.empty() || distinct.size() != versions.size() ||
+      !std::ranges::all_of(versions, is_dns_label)) {
+    malformed(in, conversion.source,
+              "conversionReviewVersions is missing, repeats a version or has a malformed one", fix);
+  } else if (!distinct.contains("v1") && !distinct.contains("v1beta1")) {
+    in.flag(review_version_unknown, in.in_spec("conversion"),
+            "the API server speaks none of the conversionReviewVersions", fix);
+  }
+}
+
+void check_strategy(Inspection& in) {
+  const Conversion& conversion = in.crd.conversion;
+  if (conversion.by_webhook()) {
+    if (in.crd.preserve_unknown_fields) {
+      malformed(in, conversion.source, "a conversion webhook needs a CRD that prunes",
+                "Set spec.preserveUnknownFields to false.");
+    }
+    if (conversion.client) {
+      check_client(in, *conversion.client);
+    } else {
+      malformed(in, conversion.source, "the strategy is Webhook, but no webhook is named",
+                "Give its clientConfig.");
+    }
+    check_review_versions(in, conversion);
+  } else if (conversion.strategy != "None") {
+    malformed(in, conversion.source["strategy"],
+              fmt::format("{} is not a conversion strategy", quote(conversion.strategy)),
+              "Set strategy to None or Webhook.");
+  } else if (conversion.client || !conversion.review_versions.empty()) {
+    malformed(in, conversion.source, "a webhook is configured, but the strategy is None",
+              "Set strategy to Webhook, or remove the webhook.");
+  }
+}
+
+void check(Inspection& in) {
+  if (in.since(15)) check_strategy(in);
+}
+
+void check_version(Inspection& in, const Version& version) {
+  const Version* storage = in.crd.storage_version();
+  if (storage == nullptr || storage == &version || !version.served || in.crd.conversion.by_webhook()) return;
+  const auto report_losses = [&](const Version& from, const Version& to, const std::string& consequence) {
+    for (Change& change : compare_schemas(in.crd, from, in.crd, to, in.budget)) {
+      if (change.risk != Risk::drops_data) continue;
+      in.flag(versions_lose_fields, {std::move(change.field), change.position, version.name}, consequence,
+              "Give both versions the same fields, add a conversion webhook, or stop serving one.");
+    }
+  };
+  report_losses(version, *storage,
+                fmt::format("what is written here is not kept as such by the storage version {}",
+                            quote(storage->name)));
+  report_losses(
+      *storage, version,
+      fmt::format("any write through {} can erase what the storage version holds here", quote(version.name)));
+}
+
+}  // namespace
+
+constexpr Rule review_version_unknown{
+    "review-version-unknown",
+    Category::invalid,
+    Severity::error,
+    "`conversionReviewVersions` has neither `v1` nor `v1beta1`.",
+    "These are versions of ConversionReview, which the API server sends, not of the custom resource.",
+    {.part = Part::spec,
+     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v2], clientConfig: {url: "
+            "'https://a.example'}}}}",
+     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
+             "'https://a.example'}}}}"}};
+
+const Family conversion_rules{
+    .title = "Conversion",
+    .rules = {&conversion_malformed, &review_version_unknown, &ca_bundle_unusable, &versions_lose_fields},
+    .check_crd = check,
+    .check_version = check_version};
+
+}  // namespace crdgate

@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/rules/families.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule wrong_type{
+    "wrong-type",
+    Category::invalid,
+    Severity::error,
+    "A field of the CRD holds the wrong kind of value.",
+    "The API server cannot decode the CRD, and checks nothing else until this is mended.",
+    {.bad = "{type: string, maxLength: '10'}", .good = "{type: string, maxLength: 10}"}};
+
+constexpr Rule unknown_field{
+    "unknown-field",
+    Category::invalid,
+    Severity::error,
+    "The CRD has a field or a schema keyword that Kubernetes does not know.",
+    "From 1.25 the API server refuses it under strict field validation, which kubectl asks for.",
+    {.bad = "{type: string, maxlength: 10}", .good = "{type: string, maxLength: 10}"}};
+
+constexpr Rule unknown_field_for_kubectl{"unknown-field-for-kubectl",
+                                         Category::defect,
+                                         Severity::error,
+                                         "The same, for a release up to 1.24.",
+                                         "kubectl refuses the file. From any other client the API server "
+                                         "takes it, and drops the field in silence.",
+                                         {.bad = "{type: string, const: a}",
+                                          .good = "{type: string, enum: [a]}",
+                                          .policy = "kubeVersion: '1.24'"}};
+
+constexpr Rule unknown_field_dropped{
+    "unknown-field-dropped",
+    Category::defect,
+    Severity::warning,
+    "An unknown keyword stands below `items` or `additionalProperties`.",
+    "There the API server drops it without a word, even under strict validation, so it never takes effect.",
+    {.bad = "{type: array, items: {type: string, maxlength: 10}}",
+     .good = "{type: array, items: {type: string, maxLength: 10}}"}};
+
+constexpr Rule too_large_for_apply{"too-large-for-apply",
+                                   Category::defect,
+                                   Severity::warning,
+                                   "The CRD is too large for client-side `kubectl apply`.",
+                                   "That command copies the whole CRD into an annotation, and annotations "
+                                   "may total 256 KiB. Argo CD applies the "
+                                   "same way by default.",
+                                   {.bad = "{type: string, description: <300000 letters>}",
+                                    .good = "{type: string, description: <200000 letters>}"}};
+
+void report_unknown(Inspection& in, const DecodingFault& fault, Place place) {
+  const std::string fix =
+      fault.hint.empty() ? "Remove it." : fmt::format("Did you mean {}?", quote(fault.hint));
+  const std::string subject = fmt::format("{} is not known to Kubernetes", quote(fault.key));
+  if (fault.unreported) {
+    in.flag(unknown_field_dropped, std::move(place), subject + "; here the API server drops it in silence",
+            fix);
+  } else if (in.since(25)) {
+    in.flag(unknown_field, std::move(place), subject, fix);
+  } else {
+    in.flag(unknown_field_for_kubectl, std::move(place), subject + ", so kubectl refuses the file", fix);
+  }
+}
+
+/// The length of a text as Go writes it in JSON.
+std::size_t encoded_size(std::string_view text) {
+  std::size_t size = text.size() + 2;
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n' || c == '\t') size += 1;
+    if (c == '<' || c == '>' || c == '&') size += 5;
+  }
+  return size;
+}
+
+/// Near enough: numbers and literals count as four bytes.
+std::size_t encoded_size(const Value& value) {
+  if (value.is_string()) return encoded_size(value.text());
+  std::size_t size = value.is_array() || value.is_object() ? 1 : 4;
+  for (const Value& item : value.items()) size += encoded_size(item) + 1;
+  for (const auto& [key, member] : value.members())
+    size += encoded_size(std::string_view(key)) + encoded_size(member) + 2;
+  return size;
+}
+
+void check_size(Inspection& in) {
+  constexpr std::size_t annotation_limit = 262'144;
+  const auto earlier_copy = in.crd.annotation("kubectl.kubernetes.io/last-applied-configuration");
+  const std::size_t size = encoded_size(*in.crd.document) - encoded_size(earlier_copy);
+  if (size <= annotation_limit) return;
+  in.flag(too_large_for_apply, {"metadata.annotations", in.crd.source.position()},
+          fmt::format(
+              "at {} KiB as JSON, the CRD does not fit the 256 KiB annotation of client-side kubectl apply",
+              size / 1024),
+          "Install it with kubectl apply --server-side or Helm, or generate it with shorter descriptions.");
+}
+
+void check(Inspection& in) {
+  for (const DecodingFault& fault : in.crd.decoding_faults) {
+    Place place{fault.field, fault.position, fault.version};
+    if (fault.kind == DecodingFault::Kind::wrong_type) {
+      const bool wants_text = fault.hint.find("string") != std::string_view::npos;
+      in.flag(wrong_type, std::move(place),
+              fmt::format("{} must be {}, but has {}", quote(fault.key), fault.hint, describe(fault.found)),
+              fmt::format("Write it as {}{}.", fault.hint,
+                          wants_text ? ", with quotes around a word such as yes or a number" : ""));
+    } else if (in.standard.is_manifest) {
+      // What an API server has passed on is known to it, so it is only newer than crdgate.
+      report_unknown(in, fault, std::move(place));
+    }
+  }
+  if (in.standard.is_manifest) check_size(in);
+}
+
+}  // namespace
+
+const Family decoding_rules{.title = "Decoding",
+                            .rules = {&wrong_type, &unknown_field, &unknown_field_for_kubectl,
+                                      &unknown_field_dropped, &too_large_for_apply},
+                            .check_crd = check};
+
+}  // namespace crdgate

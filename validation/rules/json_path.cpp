@@ -1,0 +1,87 @@
+#include "validation/rules/json_path.hpp"
+
+#include <algorithm>
+
+#include <re2/re2.h>
+
+#include "validation/document/text.hpp"
+
+namespace crdgate {
+namespace {
+
+using Kind = JsonPathStep::Kind;
+using Steps = std::vector<JsonPathStep>;
+using Text = re2::StringPiece;
+
+bool parse_into(Steps& steps, Text text);
+
+bool parses(Text text) {
+  Steps unused;
+  return parse_into(unused, text);
+}
+
+/// A filter ends at its first closing parenthesis, so filters cannot nest and the recursion is shallow.
+bool is_filter(Text inside) {
+  static const RE2 comparison(R"(([^!<>=]+)[!<>=]+(.+))");
+  Text left;
+  Text right;
+  return RE2::FullMatch(inside, comparison, &left, &right) ? parses(left) && parses(right) : parses(inside);
+}
+
+bool parse_subscript(Steps& steps, std::string_view inside) {
+  static const RE2 key("'([^'\\[]*)'");
+  static const RE2 slice(R"(\*|(?:-?\d+)?(?::(?:-?\d+)?){0,2})");
+  if (const auto parts = split(inside, ','); parts.size() > 1) {
+    steps.push_back({Kind::opaque});
+    Steps unused;
+    return std::ranges::all_of(parts,
+                               [&](std::string_view part) { return parse_subscript(unused, trim(part)); });
+  }
+  const Text text(inside.data(), inside.size());
+  // A quoted key is parsed again as a path, so its dots still divide it.
+  if (std::string name; RE2::FullMatch(text, key, &name)) return parse_into(steps, "." + name);
+  steps.push_back({Kind::element});
+  return RE2::FullMatch(text, slice);
+}
+
+bool parse_into(Steps& steps, Text text) {
+  static const RE2 filter(
+      R"(\[\?\(((?:[^)'"\n]|"(?:\\.|[^"\\\n])*"[^)\n]*|'(?:\\.|[^'\\\n])*'[^)\n]*)*)\)\])");
+  static const RE2 subscript(R"(\[([^\]\n]*)\])");
+  static const RE2 field(R"(\.((?:\\.|[^\s.,\[\]$@{}\\])*))");
+  static const RE2 skipped("[ @$]+");
+  static const RE2 opaque(
+      R"(\.\.(?:[\pL\pN_][^\s.,\[\]$@{}]*)?|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[+-]?\d+(?:\.\d*)?)"
+      R"(|[\pL_][^\s.,\[\]$@{}]*|\}(?s:.*))");
+  while (!text.empty()) {
+    Text inside;
+    if (RE2::Consume(&text, filter, &inside)) {
+      if (!is_filter(inside)) return false;
+      steps.push_back({Kind::element});
+    } else if (RE2::Consume(&text, subscript, &inside)) {
+      if (!parse_subscript(steps, {inside.data(), inside.size()})) return false;
+    } else if (RE2::Consume(&text, opaque)) {
+      steps.push_back({Kind::opaque});
+    } else if (std::string name; RE2::Consume(&text, field, &name)) {
+      const Kind kind = name == "*" ? Kind::opaque : Kind::field;
+      std::erase(name, '\\');
+      steps.push_back({kind, std::move(name)});
+    } else if (!RE2::Consume(&text, skipped)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::vector<JsonPathStep>> parse_json_path(std::string_view text) {
+  // No column needs more, and a failed match would otherwise be repeated at every step of a huge text.
+  constexpr std::size_t longest_examined = 4096;
+  if (text.size() > longest_examined) return Steps{{Kind::opaque}};
+  Steps steps;
+  if (!parse_into(steps, {text.data(), text.size()})) return std::nullopt;
+  return steps;
+}
+
+}  // namespace crdgate

@@ -1,0 +1,170 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/rules/families.hpp"
+#include "validation/rules/tolerance.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule keyword_unsupported{
+    "keyword-unsupported",
+    Category::invalid,
+    Severity::error,
+    "A schema uses a part of JSON Schema that CRDs do not have.",
+    "These are `$ref`, `id`, `definitions`, `dependencies`, `patternProperties`, `additionalItems`, a list "
+    "as `items`, "
+    "`uniqueItems: true`, `type: \"null\"`, and `x-kubernetes-preserve-unknown-fields: false`.",
+    {.bad = "{type: array, items: {type: string}, uniqueItems: true}",
+     .good = "{type: array, items: {type: string}, x-kubernetes-list-type: set}"}};
+
+constexpr Rule keyword_misplaced{
+    "keyword-misplaced",
+    Category::invalid,
+    Severity::error,
+    "A keyword stands where the API server does not allow it.",
+    "`additionalProperties` cannot go with `properties`, the root is never nullable, a resource's own "
+    "`apiVersion`, "
+    "`kind` and `metadata` embed nothing, and the status subresource limits the keywords of the root.",
+    {.bad = "{type: object, properties: {size: {type: integer}}, additionalProperties: false}",
+     .good = "{type: object, properties: {size: {type: integer}}}"}};
+
+constexpr Rule keyword_ignored{"keyword-ignored",
+                               Category::defect,
+                               Severity::warning,
+                               "A constraint does not apply to the field's type.",
+                               "The API server takes it and never enforces it.",
+                               {.bad = "{type: array, items: {type: string}, maxLength: 3}",
+                                .good = "{type: array, items: {type: string}, maxItems: 3}"}};
+
+void check_type(Inspection& in, const Node& node) {
+  constexpr std::array<std::string_view, 6> types{"object",  "string",  "array",
+                                                  "integer", "boolean", "number"};
+  const std::string_view type = node.schema.type;
+  if (type.empty() || std::ranges::find(types, type) != types.end()) return;
+  if (type == "null") {
+    in.flag(keyword_unsupported, node.place(Keyword::type), "the type null is not supported",
+            "Use nullable: true.");
+    return;
+  }
+  const auto meant = nearest(type, types);
+  in.flag(type_unknown, node.place(Keyword::type), fmt::format("{} is not a type", quote(type)),
+          meant ? fmt::format("Did you mean {}?", quote(*meant))
+                : "Use string, integer, number, boolean, array or object.");
+}
+
+void check_support(Inspection& in, const Node& node) {
+  const Schema& s = node.schema;
+  const auto unsupported = [&](Keyword keyword, std::string_view form, const char* fix) {
+    if (!s.has(keyword)) return;
+    in.flag(keyword_unsupported, node.place(keyword),
+            fmt::format("{}{} is not supported", name_of(keyword), form), fix);
+  };
+  unsupported(Keyword::ref, "", "Write the schema that it refers to in its place.");
+  unsupported(Keyword::definitions, "", "Write each schema where it is used.");
+  unsupported(Keyword::id, "", "Remove it.");
+  unsupported(Keyword::additional_items, "", "Remove it.");
+  unsupported(Keyword::dependencies, "", "Use a CEL rule, or anyOf with required.");
+  unsupported(Keyword::pattern_properties, "", "Use additionalProperties, with a CEL rule for the keys.");
+  unsupported(Keyword::unique_items, ": true", "Use x-kubernetes-list-type: set.");
+  if (!s.items) unsupported(Keyword::items, " as a list", "Give one schema for all the elements.");
+  if (!s.preserve_unknown_fields && in.since(15))
+    unsupported(Keyword::preserve_unknown_fields, ": false", "Remove it.");
+}
+
+/// Versions with one schema between them are all held to the status subresource of any.
+bool is_bound_by_status(const Crd& crd, const Version& version) {
+  const auto shares_schema = [&](const Version& v) {
+    return v.schema && v.schema->source.reads_like(version.schema->source);
+  };
+  return version.has_status() || (std::ranges::any_of(crd.versions, &Version::has_status) &&
+                                  std::ranges::all_of(crd.versions, shares_schema));
+}
+
+void check_root_under_status(Inspection& in, const Node& node) {
+  const auto forbid = [&](Keyword keyword) {
+    if (!node.schema.has(keyword)) return;
+    in.flag(keyword_misplaced, node.place(keyword),
+            fmt::format("with the status subresource, the root cannot have this {}", name_of(keyword)),
+            "Remove it, or move it under spec or status, which are validated apart.");
+  };
+  for (const Keyword keyword : {Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation,
+                                Keyword::default_value, Keyword::enumeration, Keyword::min_properties,
+                                Keyword::max_properties, Keyword::additional_properties, Keyword::dialect}) {
+    forbid(keyword);
+  }
+  if (in.since(15)) {
+    forbid(Keyword::embedded_resource);
+    forbid(Keyword::int_or_string);
+  }
+  if (in.since(16)) forbid(Keyword::list_map_keys);
+  if (in.since(17)) forbid(Keyword::map_type);
+  if (node.schema.type != "object" || !in.since(12)) forbid(Keyword::type);
+}
+
+bool is_in_resource_field(const Node& node) {
+  return node.parent != nullptr && (node.is_resource_field() || is_in_resource_field(*node.parent));
+}
+
+void check_placement(Inspection& in, const Node& node) {
+  const Schema& s = node.schema;
+  if (!s.properties.empty() && s.has(Keyword::additional_properties) && s.allows_additional != true) {
+    in.flag(keyword_misplaced, node.place(Keyword::additional_properties),
+            "additionalProperties cannot go with properties",
+            "Keep one of the two. Undeclared fields are pruned without it.");
+  }
+  if (s.embedded_resource && is_in_resource_field(node)) {
+    in.flag(keyword_misplaced, node.place(Keyword::embedded_resource),
+            "a resource cannot be embedded in another's apiVersion, kind or metadata",
+            "Remove x-kubernetes-embedded-resource.");
+  }
+  if (!node.is_root()) return;
+  if (s.nullable && in.since(14)) {
+    in.flag(keyword_misplaced, node.place(Keyword::nullable), "the root cannot be nullable",
+            "Remove nullable.");
+  }
+  if (is_bound_by_status(in.crd, node.version)) check_root_under_status(in, node);
+}
+
+void check_fit(Inspection& in, const Node& node) {
+  if (node.in_combinator() || node.schema.type.empty()) return;
+  const auto only_for = [&](std::string_view type, std::initializer_list<Keyword> keywords) {
+    for (const Keyword keyword : keywords) {
+      if (!node.schema.has(keyword) || node.retention->may_be(type)) continue;
+      in.flag(keyword_ignored, node.place(keyword),
+              fmt::format("{} has no effect on the type {}", name_of(keyword), quote(node.schema.type)),
+              "Use the keyword for that type, or move this one to the schema that it is meant for.");
+    }
+  };
+  only_for("string", {Keyword::pattern, Keyword::min_length, Keyword::max_length});
+  only_for("integer", {Keyword::minimum, Keyword::maximum, Keyword::multiple_of});
+  only_for("array", {Keyword::min_items, Keyword::max_items});
+  only_for("object", {Keyword::min_properties, Keyword::max_properties, Keyword::required});
+}
+
+void check(Inspection& in, const Node& node) {
+  check_type(in, node);
+  check_support(in, node);
+  check_placement(in, node);
+  check_fit(in, node);
+}
+
+}  // namespace
+
+constexpr Rule type_unknown{"type-unknown",
+                            Category::invalid,
+                            Severity::error,
+                            "A `type` is not one of OpenAPI's six.",
+                            "They are `string`, `integer`, `number`, `boolean`, `array` and `object`.",
+                            {.bad = "{type: bool}", .good = "{type: boolean}"}};
+
+const Family keyword_rules{
+    .title = "Keywords",
+    .rules = {&type_unknown, &keyword_unsupported, &keyword_misplaced, &keyword_ignored},
+    .check_node = check};
+
+}  // namespace crdgate

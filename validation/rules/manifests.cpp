@@ -1,0 +1,83 @@
+#include "validation/rules/manifests.hpp"
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/objects/normalize.hpp"
+#include "validation/rules/families.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule yaml_surprise{"yaml-surprise",
+                             Category::defect,
+                             Severity::warning,
+                             "kubectl reads the YAML differently from how it looks.",
+                             "Unquoted `on`, `no` and their like are booleans, `010` is 8, the last of two "
+                             "equal keys wins in silence, and "
+                             "what follows a `...` line is ignored.",
+                             {.bad = "{type: object, properties: {on: {type: string}}}",
+                              .good = "{type: object, properties: {'on': {type: string}}}"}};
+
+constexpr Rule sample_invalid{
+    "sample-invalid",
+    Category::invalid,
+    Severity::error,
+    "A custom resource among the inputs would be refused by its CRD.",
+    "It is pruned, defaulted and validated as in a create. CEL rules are not evaluated.",
+    {.part = Part::resource,
+     .bad = "{spec: {size: 0}}",
+     .good = "{spec: {size: 1}}",
+     .before = "{type: object, properties: {size: {type: integer, minimum: 1}}}"}};
+
+constexpr Rule sample_field_dropped{
+    "sample-field-dropped",
+    Category::defect,
+    Severity::warning,
+    "A custom resource among the inputs has a field that its CRD prunes.",
+    "The field is never stored, and under strict validation the resource is refused.",
+    {.part = Part::resource,
+     .bad = "{spec: {sise: 1}}",
+     .good = "{spec: {size: 1}}",
+     .before = "{type: object, properties: {size: {type: integer}}}"}};
+
+}  // namespace
+
+void check_surprises(std::span<const Surprise> surprises, Report& report) {
+  for (const Surprise& surprise : surprises) {
+    report.add(yaml_surprise, {"", surprise.position}, surprise.message, surprise.fix);
+  }
+}
+
+void check_sample(Inspection& in, Value resource) {
+  const std::string subject =
+      fmt::format("{} {}", printable(in.crd.names.kind), quote(resource["metadata"]["name"].text()));
+  const std::string wanted(split(resource["apiVersion"].text(), '/').back());
+  const Version* version = in.crd.version(wanted);
+  if (version == nullptr || !version->served) {
+    in.flag(sample_invalid, {".apiVersion", resource["apiVersion"].position, wanted},
+            fmt::format("{} is of a version that the CRD does not serve", subject), "Use a served version.");
+    return;
+  }
+  if (version->has_status()) resource.erase("status");
+  discard_undescribed(resource, in.crd, *version, [&](const Path& path, const Value& dropped) {
+    if (dropped.is_null()) return;
+    in.flag(sample_field_dropped, {path.str(), dropped.position, version->name},
+            fmt::format("{} would lose this field, which the CRD does not declare", subject),
+            "Correct its name, or declare it in the schema.");
+  });
+  if (version->schema) apply_defaults(resource, *version->schema, in.budget);
+  if (version->has_status()) resource.erase("status");
+  for (const Violation& violation : in.validator.check_resource(resource, *version)) {
+    in.flag(sample_invalid, {violation.path, violation.position, version->name},
+            fmt::format("{} would be refused: this field {}", subject, violation.demand),
+            "Correct the resource, or the schema.");
+  }
+}
+
+const Family manifest_rules{.title = "Files and sample objects",
+                            .rules = {&yaml_surprise, &sample_invalid, &sample_field_dropped}};
+
+}  // namespace crdgate

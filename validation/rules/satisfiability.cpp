@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/rules/branch_truth.hpp"
+#include "validation/rules/families.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr Rule enum_unsatisfiable{
+    "enum-unsatisfiable",
+    Category::defect,
+    Severity::error,
+    "No value in an `enum` meets the rest of its schema.",
+    "The field can never be set. The usual cause is an unquoted `on`, `off`, `yes` or `no`, which YAML reads "
+    "as a boolean.",
+    {.bad = "{type: string, enum: [true, false]}", .good = "{type: string, enum: ['true', 'false']}"}};
+
+constexpr Rule enum_value_wrong_type{
+    "enum-value-wrong-type",
+    Category::defect,
+    Severity::warning,
+    "Some values in an `enum` are not of the field's type.",
+    "Those can never be chosen, although the others can.",
+    {.bad = "{type: string, enum: [auto, false]}", .good = "{type: string, enum: [auto, 'off']}"}};
+
+constexpr Rule bounds_unsatisfiable{
+    "bounds-unsatisfiable",
+    Category::defect,
+    Severity::error,
+    "No value lies within a field's bounds.",
+    "The field can never be set. For an object, required and defaulted fields count towards `maxProperties`.",
+    {.bad = "{type: integer, minimum: 10, maximum: 1}", .good = "{type: integer, minimum: 1, maximum: 1}"}};
+
+constexpr Rule bound_overflows{"bound-overflows",
+                               Category::defect,
+                               Severity::warning,
+                               "A `maximum` is 2^63 - 1 or more.",
+                               "The API server holds bounds as doubles, and converts them back to compare an "
+                               "integer. On amd64 this one wraps "
+                               "to the most negative integer, and every ordinary value is refused.",
+                               {.bad = "{type: integer, maximum: 9223372036854775807}",
+                                .good = "{type: integer, maximum: 9007199254740991}"}};
+
+constexpr Rule combinator_unsatisfiable{
+    "combinator-unsatisfiable",
+    Category::defect,
+    Severity::warning,
+    "No value can meet an `allOf`, `anyOf`, `oneOf` or `not`.",
+    "Combinators see a value after pruning and defaulting: a defaulted field is always there, and an "
+    "undeclared one never.",
+    {.bad = "{type: object, oneOf: [{required: [a]}, {required: [b]}],\n"
+            " properties: {a: {type: string, default: x}, b: {type: string, default: z}}}",
+     .good = "{type: object, oneOf: [{required: [a]}, {required: [b]}],\n properties: {a: {type: string}, b: "
+             "{type: string}}}"}};
+
+bool is_of_type(const Value& value, const Retention& place) {
+  switch (value.kind()) {
+    case Value::Kind::null: return false;
+    case Value::Kind::boolean: return place.may_be("boolean");
+    case Value::Kind::integer: return place.may_be("integer");
+    case Value::Kind::real:
+      return place.may_be(std::trunc(value.number()) == value.number() ? "integer" : "number");
+    case Value::Kind::string: return place.may_be("string");
+    case Value::Kind::array: return place.may_be("array");
+    case Value::Kind::object: return place.may_be("object");
+  }
+  return false;
+}
+
+void check_enum(Inspection& in, const Node& node) {
+  const auto values = node.schema.enumeration;
+  if (values.empty()) return;
+  const auto fits = [&](const Value& value) { return is_of_type(value, *node.retention); };
+  const auto misfit =
+      std::ranges::find_if(values, [&](const Value& value) { return !value.is_null() && !fits(value); });
+  const bool usable = std::ranges::any_of(
+      values, [&](const Value& value) { return fits(value) && in.validator.accepts(value, node.schema); });
+  const std::string retype =
+      "Write the values in the field's type, with quotes around a word such as on or no.";
+  if (!usable) {
+    in.flag(enum_unsatisfiable, node.place(Keyword::enumeration),
+            fmt::format("no value in the enum meets the field's {}, so every object that sets it is refused",
+                        misfit != values.end() ? "type" : "other constraints"),
+            misfit != values.end() ? retype : "Correct the enum, or the constraints beside it.");
+  } else if (misfit != values.end()) {
+    in.flag(enum_value_wrong_type, node.place(Keyword::enumeration),
+            fmt::format("the enum holds {}, which is {} and can never be chosen",
+                        printable(shorten(to_json(*misfit), 60)), describe(misfit->kind())),
+            retype);
+  }
+}
+
+std::optional<std::string> count_conflict(const CountRange& range, std::string_view noun) {
+  if (!range.max || *range.max >= std::max<std::int64_t>(range.min.value_or(0), 0)) return std::nullopt;
+  return *range.max < 0 ? fmt::format("max{} is negative", noun)
+                        : fmt::format("min{0} {1} is above max{0} {2}", noun, *range.min, *range.max);
+}
+
+std::optional<std::string> number_conflict(const Schema& s) {
+  const bool is_integer = s.type == "integer";
+  if (s.multiple_of && (*s.multiple_of <= 0 || (is_integer && *s.multiple_of < 1))) {
+    return fmt::format("multipleOf {} refuses every {}", *s.multiple_of, s.type);
+  }
+  if (!s.minimum || !s.maximum) return std::nullopt;
+  bool empty =
+      *s.minimum > *s.maximum || (*s.minimum == *s.maximum && (s.exclusive_minimum || s.exclusive_maximum));
+  if (is_integer) {
+    // Against an integer, the server truncates each bound.
+    const double step = std::trunc(s.multiple_of.value_or(1));
+    const double least = std::trunc(*s.minimum) + (s.exclusive_minimum ? 1 : 0);
+    empty = std::ceil(least / step) * step > std::trunc(*s.maximum) - (s.exclusive_maximum ? 1 : 0);
+  }
+  if (!empty) return std::nullopt;
+  return fmt::format("no {} fits between minimum {} and maximum {}{}", s.type, *s.minimum, *s.maximum,
+                     s.multiple_of ? " as a multiple of multipleOf" : "");
+}
+
+std::optional<std::string> property_conflict(const Retention& place) {
+  const Schema& s = place.schema();
+  const auto is_only_defaulted = [&](const Property& p) {
+    return p.schema.default_value != nullptr && !s.is_required(p.name);
+  };
+  if (auto conflict = count_conflict(s.property_count, "Properties")) return conflict;
+  if (s.property_count.max) {
+    const auto always = std::ssize(s.required) + std::ranges::count_if(s.properties, is_only_defaulted);
+    if (always > *s.property_count.max) {
+      return fmt::format("{} fields are required or defaulted, but maxProperties is {}", always,
+                         *s.property_count.max);
+    }
+  }
+  if (s.property_count.min > std::ssize(s.properties) && !place.other_members() && !place.is_resource()) {
+    return fmt::format("minProperties is {}, but the object keeps only {}", *s.property_count.min,
+                       count_of(s.properties.size(), "field"));
+  }
+  return std::nullopt;
+}
+
+void check_bounds(Inspection& in, const Node& node) {
+  const Schema& s = node.schema;
+  const bool is_number = s.type == "integer" || s.type == "number";
+  const auto conflict = is_number            ? number_conflict(s)
+                        : s.type == "string" ? count_conflict(s.length, "Length")
+                        : s.type == "array"  ? count_conflict(s.item_count, "Items")
+                        : s.type == "object" ? property_conflict(*node.retention)
+                                             : std::nullopt;
+  if (conflict) {
+    in.flag(bounds_unsatisfiable, node.place(),
+            *conflict + ", so every object that sets the field is refused", "Correct the bounds.");
+  } else if (is_number && s.maximum >= 0x1p63) {
+    in.flag(bound_overflows, node.place(Keyword::maximum),
+            "the maximum overflows in the API server, which on amd64 then refuses every integer here",
+            "Remove it, or lower it to 9007199254740991.");
+  }
+}
+
+void check(Inspection& in, const Node& node) {
+  if (node.in_combinator() || !node.version.served) return;
+  check_enum(in, node);
+  check_bounds(in, node);
+  for (const Keyword keyword : {Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation}) {
+    if (!node.schema.has(keyword) || !refuses_everything(*node.retention, keyword, in.budget)) continue;
+    in.flag(
+        combinator_unsatisfiable, node.place(keyword),
+        fmt::format("no value can meet this {}, so every object that sets the field is refused",
+                    name_of(keyword)),
+        "Check its branches against the required, defaulted and declared fields, and the bounds beside it.");
+  }
+}
+
+}  // namespace
+
+const Family satisfiability_rules{
+    .title = "Constraints that nothing meets",
+    .rules = {&enum_unsatisfiable, &enum_value_wrong_type, &bounds_unsatisfiable, &bound_overflows,
+              &combinator_unsatisfiable},
+    .check_node = check};
+
+}  // namespace crdgate

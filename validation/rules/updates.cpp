@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/rules/ca_bundle.hpp"
+#include "validation/rules/families.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule scope_changed{
+    "scope-changed",
+    Category::invalid,
+    Severity::error,
+    "An update changes `spec.scope`.",
+    "The scope decides where objects are stored, so it is fixed once the CRD is established.",
+    {.part = Part::spec,
+     .bad = "{scope: Cluster}",
+     .good = "{scope: Namespaced}",
+     .before = "{scope: Namespaced}"}};
+
+constexpr Rule identity_changed{"identity-changed",
+                                Category::invalid,
+                                Severity::error,
+                                "An update changes the group, the plural or the kind.",
+                                "Stored objects are found by the first two and carry the third.",
+                                {.part = Part::spec,
+                                 .bad = "{names: {kind: Gadget}}",
+                                 .good = "{names: {kind: Widget}}",
+                                 .before = "{names: {kind: Widget}}"}};
+
+constexpr Rule stored_version_removed{
+    "stored-version-removed",
+    Category::invalid,
+    Severity::error,
+    "An update removes a version that is in `status.storedVersions`.",
+    "Objects may still be stored in it, and could no longer be read.",
+    {.part = Part::version, .bad = "{name: v2}", .good = "{name: v1}", .before = "{name: v1}"}};
+
+constexpr Rule ca_bundle_spoilt{
+    "ca-bundle-spoilt",
+    Category::invalid,
+    Severity::error,
+    "An update gives an established CRD a `caBundle` with no certificate in it.",
+    "From 1.31 the API server refuses that. It usually comes from applying a placeholder over an injected "
+    "bundle.",
+    {.part = Part::spec,
+     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
+            " clientConfig: {url: 'https://a.example', caBundle: Cg==}}}}",
+     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n clientConfig: "
+             "{url: 'https://a.example'}}}}",
+     .before = "{conversion: {strategy: None}}"}};
+
+constexpr Rule short_name_repeats_own{
+    "short-name-repeats-own",
+    Category::defect,
+    Severity::warning,
+    "An update adds a short name that is the CRD's own plural or singular.",
+    "The API server finds the name taken, by this very CRD, and reports `NamesAccepted=False` from then on.",
+    {.part = Part::spec,
+     .bad = "{names: {shortNames: [wg, widget]}}",
+     .good = "{names: {shortNames: [wg, wdg]}}",
+     .before = "{names: {shortNames: [wg]}}"}};
+
+bool has_usable_bundle(const Crd& crd) {
+  return !crd.conversion.client || is_usable_ca_bundle(crd.conversion.client->ca_bundle);
+}
+
+void check_identity(Inspection& in, const Crd& stored, bool established) {
+  const auto fixed = [&](const Rule& rule, std::string_view keys, std::string_view before,
+                         std::string_view after) {
+    if (before == after) return;
+    in.flag(rule, in.in_spec(keys),
+            fmt::format("it cannot change from {} to {}", quote(before), quote(after)),
+            "Keep it, or define a new kind and move the objects to that.");
+  };
+  fixed(identity_changed, "group", stored.group, in.crd.group);
+  fixed(identity_changed, "names.plural", stored.names.plural, in.crd.names.plural);
+  if (!established) return;
+  fixed(identity_changed, "names.kind", stored.names.kind, in.crd.names.kind);
+  if (!stored.scope.empty() && !in.crd.scope.empty())
+    fixed(scope_changed, "scope", stored.scope, in.crd.scope);
+}
+
+void check(Inspection& in) {
+  if (in.stored == nullptr) return;
+  const Crd& stored = *in.stored;
+  const bool established = stored.is_established();
+  check_identity(in, stored, established);
+  for (const std::string_view version : stored.stored_versions()) {
+    if (in.crd.version(version) != nullptr) continue;
+    in.flag(stored_version_removed, in.in_spec("versions"),
+            fmt::format("objects may still be stored in {}, so it cannot be removed", quote(version)),
+            "Keep it with served: false until every object is rewritten and it is taken out of "
+            "status.storedVersions.");
+  }
+  if (established && in.since(31) && in.crd.conversion.by_webhook() && !has_usable_bundle(in.crd) &&
+      has_usable_bundle(stored)) {
+    in.flag(ca_bundle_spoilt, {"spec.conversion", in.crd.conversion.client->source["caBundle"].position()},
+            "an update cannot set a caBundle that holds no PEM certificate",
+            "Leave caBundle out if a controller injects it.");
+  }
+  for (const std::string& name : in.crd.names.short_names) {
+    if ((name != stored.names.plural && name != stored.names.singular) ||
+        std::ranges::count(stored.names.short_names, name) > 0)
+      continue;
+    in.flag(short_name_repeats_own, in.in_spec("names.shortNames"),
+            fmt::format("{} is already this CRD's own name, so the API server will report a conflict and "
+                        "accept no new short name",
+                        quote(name)),
+            "Remove it from shortNames.");
+  }
+}
+
+}  // namespace
+
+const Family update_rules{.title = "Updates that the API server objects to",
+                          .rules = {&scope_changed, &identity_changed, &stored_version_removed,
+                                    &ca_bundle_spoilt, &short_name_repeats_own},
+                          .check_crd = check};
+
+}  // namespace crdgate

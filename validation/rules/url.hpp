@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace crdgate {
+
+struct Url {
+  std::string_view scheme;
+  std::optional<std::string_view> user;
+  /// With its port.
+  std::string_view host;
+  std::string_view query;
+  std::string_view fragment;
+};
+
+/// An absolute URL with an authority, if Go's parser takes the text as one.
+std::optional<Url> parse_url(std::string_view text);
+
+}  // namespace crdgate

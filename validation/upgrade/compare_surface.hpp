@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "validation/model/crd.hpp"
+#include "validation/upgrade/change.hpp"
+
+namespace crdgate {
+
+/// What clients of one version notice outside its schema: subresources and selectable fields.
+std::vector<Change> compare_subresources(const Version& before, const Version& after);
+
+/// What they notice of the CRD as a whole: its names, its served versions and its conversion.
+std::vector<Change> compare_surface(const Crd& before, const Crd& after);
+
+}  // namespace crdgate

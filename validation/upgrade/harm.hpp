@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/model/budget.hpp"
+#include "validation/model/crd.hpp"
+#include "validation/objects/validator.hpp"
+#include "validation/upgrade/plan.hpp"
+
+namespace crdgate {
+
+/// A value that an object loses, or a way in which it stops being valid.
+struct Harm {
+  HarmedObject::Effect effect;
+  /// As Path::str() and Path::field() write them.
+  std::string path;
+  std::string field;
+  std::string_view constraint;
+};
+
+/// Does to a stored object what the API server would after the update, and tells what that costs it.
+/// Nulls, empty values and the old schema's defaults are no loss, and a violation that it had before is no
+/// harm.
+std::vector<Harm> find_harm(Value object, const Crd& stored, const Crd& proposed, const Trial& trial,
+                            Validator& validator, Budget& budget);
+
+}  // namespace crdgate

@@ -1,0 +1,137 @@
+#include "validation/upgrade/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/upgrade/compare_schemas.hpp"
+#include "validation/upgrade/compare_surface.hpp"
+#include "validation/upgrade/rules.hpp"
+
+namespace crdgate {
+namespace {
+
+bool drops_data(const Change& change) {
+  return change.risk == Risk::drops_data;
+}
+
+class Planner {
+ public:
+  Planner(const Crd& stored, const Crd& proposed, Budget& budget)
+      : old_(stored), new_(proposed), budget_(budget), stored_versions_(stored.stored_versions()) {}
+
+  Plan run() {
+    plan_.untried = compare_surface(old_, new_);
+    plan_.stops_serving = old_.readable_version() != nullptr && new_.readable_version() == nullptr;
+    for (const Version& before : old_.versions) {
+      if (const Version* after = new_.version(before.name)) compare_with_itself(before, *after);
+    }
+    const Version* seen_at =
+        old_.readable_version() != nullptr ? old_.readable_version() : old_.storage_version();
+    if (seen_at != nullptr && !new_.conversion.by_webhook()) follow_to_other_versions(*seen_at);
+    return std::move(plan_);
+  }
+
+ private:
+  bool is_still_served(const Version* version) const {
+    const Version* after = version != nullptr ? new_.version(version->name) : nullptr;
+    return after != nullptr && after->served;
+  }
+
+  /// The version at which the objects are read now and will be afterwards, if there is one.
+  bool is_in_use(const Version& before, const Version& after) const {
+    const Version* read_at = old_.readable_version();
+    if (is_still_served(read_at)) return &before == read_at;
+    return new_.conversion.by_webhook() && before.served && &after == new_.readable_version();
+  }
+
+  void compare_with_itself(const Version& before, const Version& after) {
+    std::vector<Change> changes = compare_schemas(old_, before, new_, after, budget_);
+    const bool has_clients = before.served && after.served;
+    if (has_clients) std::ranges::move(compare_subresources(before, after), std::back_inserter(changes));
+    // Without a webhook, a move to a new storage version has a trial of its own.
+    const bool holds_objects = std::ranges::count(stored_versions_, before.name) > 0 ||
+                               (after.storage && new_.conversion.by_webhook());
+    Trial trial{&before, &after, is_in_use(before, after), {}};
+    for (Change& change : changes) {
+      if (trial.validates ? change.risk != Risk::changes_behaviour : holds_objects && drops_data(change)) {
+        trial.changes.push_back(std::move(change));
+      } else if (has_clients) {
+        plan_.untried.push_back(std::move(change));
+      }
+    }
+    add(std::move(trial));
+  }
+
+  /// With no webhook an object is only relabelled, so it meets the schema of whichever version it moves to.
+  void follow_to_other_versions(const Version& from) {
+    const Version* storage = new_.storage_version();
+    const Version* successor = is_still_served(&from) ? nullptr : widest_served_version(from);
+    const bool storage_moves =
+        storage != nullptr && storage->name != from.name &&
+        (old_.storage_version() == nullptr || old_.storage_version()->name != storage->name);
+    if (storage_moves)
+      add(move_trial(from, *storage, storage == successor, changes::storage_version_smaller,
+                     "storage moves"));
+    if (successor != nullptr && !(storage_moves && successor == storage)) {
+      add(move_trial(from, *successor, true, changes::served_versions_smaller, "clients must move"));
+    }
+  }
+
+  const Version* widest_served_version(const Version& from) {
+    const Version* widest = new_.readable_version();
+    if (widest == nullptr || widest->storage) return widest;
+    auto fewest = std::numeric_limits<std::ptrdiff_t>::max();
+    for (const Version& version : new_.versions) {
+      if (!version.served) continue;
+      const auto losses =
+          std::ranges::count_if(compare_schemas(old_, from, new_, version, budget_), drops_data);
+      if (losses >= fewest) continue;
+      fewest = losses;
+      widest = &version;
+    }
+    return widest;
+  }
+
+  Trial move_trial(const Version& from, const Version& to, bool validates, const Rule& rule,
+                   std::string_view move) {
+    Trial trial{&from, &to, validates, compare_schemas(old_, from, new_, to, budget_)};
+    std::erase_if(trial.changes, [&](const Change& c) {
+      return validates ? c.risk == Risk::changes_behaviour : !drops_data(c);
+    });
+    for (Change& change : trial.changes) {
+      change.what =
+          fmt::format("{} from {} to {}, where {}", move, quote(from.name), quote(to.name), change.what);
+      if (!drops_data(change)) continue;
+      change.rule = &rule;
+      change.fix = "Give both versions the field, or add a conversion webhook.";
+    }
+    return trial;
+  }
+
+  void add(Trial trial) {
+    if (!trial.changes.empty()) plan_.trials.push_back(std::move(trial));
+    std::size_t total = plan_.untried.size();
+    for (const Trial& each : plan_.trials) total += each.changes.size();
+    if (total > max_changes)
+      throw LimitExceeded(fmt::format("the update has more than the limit of {} changes", max_changes));
+  }
+
+  static constexpr std::size_t max_changes = 25'000;
+
+  const Crd& old_;
+  const Crd& new_;
+  Budget& budget_;
+  std::vector<std::string_view> stored_versions_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan plan_update(const Crd& stored, const Crd& proposed, Budget& budget) {
+  return Planner(stored, proposed, budget).run();
+}
+
+}  // namespace crdgate

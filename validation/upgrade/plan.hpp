@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "validation/model/budget.hpp"
+#include "validation/model/crd.hpp"
+#include "validation/upgrade/change.hpp"
+
+namespace crdgate {
+
+/// One way in which stored objects meet the new CRD: kept under one version before, and under another
+/// afterwards.
+struct Trial {
+  const Version* before;
+  const Version* after;
+  /// The server validates only at the version that a client uses. At a storage version it merely prunes.
+  bool validates;
+  /// Never empty, and all of them risky.
+  std::vector<Change> changes;
+};
+
+/// Everything that an update changes and that is not provably harmless.
+struct Plan {
+  std::vector<Trial> trials;
+  /// Changes that no stored object can settle: they only change behaviour, or are to a version that holds
+  /// none.
+  std::vector<Change> untried;
+  bool stops_serving = false;
+};
+
+Plan plan_update(const Crd& stored, const Crd& proposed, Budget& budget);
+
+}  // namespace crdgate

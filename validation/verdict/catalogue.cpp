@@ -1,0 +1,58 @@
+#include "validation/verdict/catalogue.hpp"
+
+#include <map>
+
+#include "validation/rules/families.hpp"
+#include "validation/rules/manifests.hpp"
+#include "validation/upgrade/rules.hpp"
+#include "validation/verdict/excuses.hpp"
+#include "validation/verdict/neighbours.hpp"
+
+namespace crdgate {
+namespace {
+
+struct Catalogue {
+  Catalogue() {
+    for (const Family* family : crd_families) add(family->title, family->rules);
+    add(manifest_rules.title, manifest_rules.rules);
+    add(neighbour_rules.title, neighbour_rules.rules);
+    add("Changes that can lose data", changes::data_rules);
+    add("Changes that can refuse values", changes::value_rules);
+    add("Changes in behaviour", changes::behaviour_rules);
+    add(excuse_rules.title, excuse_rules.rules);
+  }
+
+  void add(std::string_view title, std::span<const Rule* const> rules) {
+    families.push_back({title, {rules.begin(), rules.end()}});
+    for (const Rule* rule : rules) {
+      ids.push_back(rule->id);
+      by_id.emplace(rule->id, rule);
+    }
+  }
+
+  std::vector<RuleFamily> families;
+  std::vector<std::string_view> ids;
+  std::map<std::string_view, const Rule*> by_id;
+};
+
+const Catalogue& catalogue() {
+  static const Catalogue all;
+  return all;
+}
+
+}  // namespace
+
+std::span<const RuleFamily> rule_families() {
+  return catalogue().families;
+}
+
+std::span<const std::string_view> rule_ids() {
+  return catalogue().ids;
+}
+
+const Rule* find_rule(std::string_view id) {
+  const auto found = catalogue().by_id.find(id);
+  return found != catalogue().by_id.end() ? found->second : nullptr;
+}
+
+}  // namespace crdgate

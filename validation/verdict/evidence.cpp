@@ -1,0 +1,258 @@
+#include "validation/verdict/evidence.hpp"
+
+#include <map>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/model/path.hpp"
+#include "validation/upgrade/casualties.hpp"
+#include "validation/upgrade/plan.hpp"
+#include "validation/upgrade/rules.hpp"
+
+namespace crdgate {
+namespace {
+
+using Outcome = Reading::Outcome;
+
+constexpr std::size_t names_in_a_message = 5;
+
+/// How far a look at the stored objects got.
+struct Scan {
+  Reading reading;
+  std::size_t seen = 0;
+};
+
+bool is_authors_check(const Setting& setting) {
+  return setting.store == nullptr && setting.origin == Setting::Origin::manifest;
+}
+
+Reading without_store(const Setting& setting) {
+  if (is_authors_check(setting))
+    return {Outcome::not_allowed, "none were given", "Pass --objects or --cluster."};
+  return {Outcome::not_allowed, "crdgate has no cluster to read them from",
+          "Run it in the cluster, or give it --kubeconfig."};
+}
+
+Reading not_served() {
+  return {Outcome::failed, "the version that holds them is not served",
+          "Serve it again first, so that they can be listed."};
+}
+
+std::string stored_kind(const Crd& crd) {
+  return "stored " + printable(shorten(crd.names.plural, 63));
+}
+
+std::string names_of(const std::vector<HarmedObject>& named, std::size_t count) {
+  std::vector<std::string> names;
+  for (const HarmedObject& object : named) {
+    if (names.size() < names_in_a_message) names.push_back(shorten(object.qualified_name(), 130));
+  }
+  return list_some(names, names.size()) +
+         (count > names.size() ? fmt::format(" and {} more", count - names.size()) : "");
+}
+
+std::string unverified_clause(const Crd& crd, const Scan& scan) {
+  const std::string cause = printable(scan.reading.cause);
+  return scan.seen == 0
+             ? fmt::format("the {} were not checked: {}", stored_kind(crd), cause)
+             : fmt::format("only the first {} {} were checked: {}", scan.seen, stored_kind(crd), cause);
+}
+
+Severity unverified_severity(const Policy& policy, bool denied_by_default) {
+  const bool denied = policy.unverified == Policy::Unverified::by_risk
+                          ? denied_by_default
+                          : policy.unverified == Policy::Unverified::deny;
+  return denied ? Severity::error : Severity::warning;
+}
+
+/// For a deletion and for unserving the last version, which hit every object alike.
+void judge_loss_of_all(const Crd& crd, const Setting& setting, const Rule& rule, const Place& place,
+                       std::string_view outcome, const char* fix, Report& report) {
+  if (!crd.may_have_objects()) return;
+  const Version* version = crd.readable_version();
+  std::size_t count = 0;
+  std::vector<HarmedObject> named;
+  const auto note = [&](const Value& object) {
+    named.push_back({std::string(object["metadata"]["namespace"].text()),
+                     std::string(object["metadata"]["name"].text()), HarmedObject::Effect::loses_data, "."});
+  };
+  const Reading reading = setting.store == nullptr ? without_store(setting)
+                          : version == nullptr     ? not_served()
+                                                   : setting.store->count_objects(
+                                                     crd, version->name, setting.objects_named, count, note);
+  count = std::max(count, named.size());
+  if (count > 0) {
+    Finding& finding =
+        report.add(rule, place,
+                   fmt::format("{}{} {} would be {}: {}", reading.complete() ? "" : "at least ", count,
+                               count == 1 ? "object of the " + stored_kind(crd) : stored_kind(crd), outcome,
+                               names_of(named, count)),
+                   fix);
+    finding.harmed_count = count;
+    finding.objects = std::move(named);
+  } else if (!reading.complete()) {
+    report
+        .add(rule, place,
+             fmt::format("any objects would be {}, and {}", outcome, unverified_clause(crd, {reading})),
+             printable(reading.remedy))
+        .severity = unverified_severity(setting.policy, true);
+  }
+}
+
+/// Runs an update's trials, reading the objects once for each version that they must be seen at.
+class Hearing {
+ public:
+  Hearing(const Request& request, const Setting& setting, Validator& validator, Budget& budget,
+          Report& report)
+      : stored_(*request.stored),
+        proposed_(*request.proposed),
+        setting_(setting),
+        validator_(validator),
+        budget_(budget),
+        report_(report) {}
+
+  void run(const std::vector<Trial>& trials) {
+    std::map<const Version*, std::vector<const Trial*>> by_version;
+    for (const Trial& trial : trials) {
+      by_version[stored_.conversion.by_webhook() ? trial.before : stored_.readable_version()].push_back(
+          &trial);
+    }
+    for (const auto& [version, group] : by_version) {
+      std::vector<CasualtyList> lists;
+      for (const Trial* trial : group) lists.emplace_back(*trial, setting_.objects_named);
+      const Scan scan = try_objects(version, group, lists);
+      for (std::size_t t = 0; t < group.size(); ++t) {
+        for (std::size_t c = 0; c < group[t]->changes.size(); ++c)
+          weigh(group[t]->changes[c], lists[t].by_change()[c], scan);
+      }
+    }
+  }
+
+  /// A risky change to a version that holds no objects can only trouble its clients.
+  void note_untried(const Change& change) {
+    if (change.risk == Risk::changes_behaviour) {
+      add(change, change.what, change.fix, Severity::warning);
+    } else if (is_authors_check(setting_)) {
+      weigh(change, {}, {without_store(setting_)});
+    } else {
+      add(change, change.what + "; this affects the version's clients, not what is stored", change.fix,
+          Severity::warning);
+    }
+  }
+
+ private:
+  Scan try_objects(const Version* version, const std::vector<const Trial*>& trials,
+                   std::vector<CasualtyList>& lists) {
+    if (setting_.store == nullptr) return {without_store(setting_)};
+    if (!stored_.may_have_objects()) return {};
+    if (version == nullptr || !version->served) return {not_served()};
+    Scan scan;
+    std::size_t unconverted = 0;
+    const auto try_object = [&](Value object) {
+      if (stored_.conversion.by_webhook() &&
+          split(object["apiVersion"].text(), '/').back() != version->name) {
+        ++unconverted;
+        return;
+      }
+      // No schema can see it, and it is often the larger part of an object.
+      if (Value* metadata = object.find("metadata")) metadata->erase("managedFields");
+      for (std::size_t i = 0; i < trials.size(); ++i) {
+        lists[i].record(object["metadata"],
+                        find_harm(object, stored_, proposed_, *trials[i], validator_, budget_));
+      }
+      ++scan.seen;
+    };
+    try {
+      scan.reading = setting_.store->for_each_object(stored_, version->name, try_object);
+    } catch (const LimitExceeded& limit) {
+      scan.reading = {Outcome::failed, limit.what(),
+                      "Check them all with crdgate diff --cluster, which has no deadline."};
+    }
+    if (scan.reading.complete() && unconverted > 0) {
+      scan.reading = {Outcome::not_allowed,
+                      fmt::format("{} in another version, which only the conversion webhook can convert",
+                                  unconverted == 1 ? "1 is" : fmt::format("{} are", unconverted)),
+                      fmt::format("Export them at version {}.", quote(version->name))};
+    }
+    return scan;
+  }
+
+  void weigh(const Change& change, Casualties casualties, const Scan& scan) {
+    const bool drops_data = change.risk == Risk::drops_data;
+    if (casualties.count > 0) {
+      // The objects that a partial scan missed may be harmed beyond their status.
+      const bool blocks = casualties.beyond_status ||
+                          (!scan.reading.complete() && severity_unseen(change, scan) == Severity::error);
+      Finding& finding =
+          add(change,
+              fmt::format("{}; {} of {}{} {} would {}: {}", change.what, casualties.count,
+                          scan.reading.complete() ? "" : "the first ", scan.seen, stored_kind(stored_),
+                          casualties.lose_data ? "lose data" : "no longer be valid",
+                          names_of(casualties.named, casualties.count)),
+              change.fix, blocks ? Severity::error : Severity::warning);
+      finding.harmed_count = casualties.count;
+      finding.objects = std::move(casualties.named);
+    } else if (scan.reading.complete()) {
+      add(change,
+          scan.seen == 0
+              ? fmt::format("{}; there are no {} to harm", change.what, stored_kind(stored_))
+              : fmt::format("{}; no stored object is harmed, of {} checked", change.what, scan.seen),
+          "Check that no manifest or client relies on the old schema.", Severity::warning);
+    } else if (is_authors_check(setting_)) {
+      add(change,
+          fmt::format("{}, which can {}", change.what,
+                      drops_data ? "lose users' data" : "make users' objects invalid"),
+          change.fix, severity_unseen(change, scan));
+    } else {
+      add(change, fmt::format("{}, and {}", change.what, unverified_clause(stored_, scan)),
+          printable(scan.reading.remedy), severity_unseen(change, scan));
+    }
+  }
+
+  Severity severity_unseen(const Change& change, const Scan& scan) const {
+    if (is_within(change.field, ".status")) return Severity::warning;
+    if (is_authors_check(setting_)) return Severity::error;
+    return unverified_severity(setting_.policy,
+                               change.risk == Risk::drops_data && scan.reading.outcome == Outcome::failed);
+  }
+
+  Finding& add(const Change& change, std::string message, std::string fix, Severity severity) {
+    Finding& finding = report_.add(*change.rule, {change.field, change.position, change.version},
+                                   std::move(message), std::move(fix));
+    finding.severity = severity;
+    return finding;
+  }
+
+  const Crd& stored_;
+  const Crd& proposed_;
+  const Setting& setting_;
+  Validator& validator_;
+  Budget& budget_;
+  Report& report_;
+};
+
+}  // namespace
+
+void judge_changes(const Request& request, const Setting& setting, Validator& validator, Budget& budget,
+                   Report& report) {
+  const Plan plan = plan_update(*request.stored, *request.proposed, budget);
+  Hearing hearing(request, setting, validator, budget, report);
+  for (const Change& change : plan.untried) hearing.note_untried(change);
+  if (plan.stops_serving) {
+    judge_loss_of_all(*request.stored, setting, changes::last_version_unserved,
+                      {"spec.versions", request.proposed->source["spec"]["versions"].position()},
+                      "out of reach, with no version served",
+                      "Keep a version served until the objects are gone.", report);
+  }
+  hearing.run(plan.trials);
+}
+
+void judge_deletion(const Crd& stored, const Setting& setting, Report& report) {
+  if (stored.is_terminating()) return;
+  judge_loss_of_all(stored, setting, changes::crd_deleted, {"", stored.source.position()},
+                    "deleted with the CRD",
+                    "Back the objects up and delete them first, or leave the CRD installed.", report);
+}
+
+}  // namespace crdgate

@@ -1,0 +1,151 @@
+#include "validation/verdict/policy.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/document/yaml.hpp"
+#include "validation/verdict/catalogue.hpp"
+
+namespace crdgate {
+namespace {
+
+using Kind = Value::Kind;
+using Words = std::initializer_list<std::string_view>;
+
+[[noreturn]] void refuse(const Value& where, const std::string& cause) {
+  throw ParseError(cause, where.position);
+}
+
+/// Null passes for anything, since a key with nothing under it is how YAML writes an empty list or map.
+const Value& expect(const Value& value, Kind kind, std::string_view subject) {
+  if (!value.is_null() && value.kind() != kind) {
+    refuse(value, fmt::format("{} must be {}, not {}", subject, describe(kind), describe(value.kind())));
+  }
+  return value;
+}
+
+void expect_known(const Value& where, std::string_view word, std::span<const std::string_view> known,
+                  std::string_view noun) {
+  if (std::ranges::find(known, word) != known.end()) return;
+  const auto meant = nearest(word, known);
+  refuse(where, fmt::format("unknown {} {}; {}", noun, quote(word),
+                            meant               ? fmt::format("did you mean {}?", quote(*meant))
+                            : known.size() < 10 ? fmt::format("expected one of {}", fmt::join(known, ", "))
+                                                : "crdgate rules lists them"));
+}
+
+void expect_keys(const Value& object, std::string_view subject, Words known) {
+  for (const auto& [key, value] : expect(object, Kind::object, subject).members())
+    expect_known(value, key, known, "key");
+}
+
+std::string_view choice(const Value& value, std::string_view noun, Words choices) {
+  expect_known(value, expect(value, Kind::string, noun).text(), choices, noun);
+  return value.text();
+}
+
+std::vector<std::string> texts(const Value& object, std::string_view key) {
+  std::vector<std::string> result;
+  for (const Value& item : expect(object[key], Kind::array, key).items()) {
+    if (item.text().empty())
+      refuse(item, fmt::format("each entry of {} must be a string that is not empty", key));
+    result.emplace_back(item.text());
+  }
+  return result;
+}
+
+Severity read_severity(const Value& value) {
+  // An unquoted `off` reaches us as false.
+  if (value == Value(false)) return Severity::off;
+  return *severity_named(choice(value, "severity", {"error", "warning", "info", "off"}));
+}
+
+ScopeRequirement read_scope(const Value& entry) {
+  expect_keys(entry, "an entry of scopes", {"groups", "require"});
+  if (entry["groups"].items().empty() || entry["require"].is_null()) {
+    refuse(entry, "an entry of scopes needs a list of groups, and require");
+  }
+  return {texts(entry, "groups"), std::string(choice(entry["require"], "scope", {"Namespaced", "Cluster"}))};
+}
+
+Exemption read_exemption(const Value& entry) {
+  expect_keys(entry, "an exemption", {"crds", "rules", "fields", "users", "groups", "reason"});
+  Exemption exemption{
+      texts(entry, "crds"),   texts(entry, "rules"),
+      texts(entry, "fields"), texts(entry, "users"),
+      texts(entry, "groups"), std::string(expect(entry["reason"], Kind::string, "reason").text())};
+  for (const Value& rule : entry["rules"].items()) expect_known(rule, rule.text(), rule_ids(), "rule");
+  if (exemption.crds.empty() && exemption.rules.empty() && exemption.users.empty() &&
+      exemption.groups.empty()) {
+    refuse(entry,
+           "an exemption needs crds, rules, users or groups; to exempt everything, write crds: [\"*\"]");
+  }
+  return exemption;
+}
+
+Release read_release(const Value& value) {
+  if (value.is_number()) refuse(value, "kubeVersion must be in quotes, since YAML reads 1.30 as 1.3");
+  const auto release = Release::parse(expect(value, Kind::string, "kubeVersion").text());
+  if (!release || *release < oldest_release || *release > newest_release) {
+    refuse(value,
+           fmt::format("kubeVersion must be from {} to {}", oldest_release.str(), newest_release.str()));
+  }
+  return *release;
+}
+
+}  // namespace
+
+Policy read_policy(std::string_view text) {
+  const std::vector<Document> documents = parse_documents(text);
+  Policy policy;
+  if (documents.empty()) return policy;
+  if (documents.size() > 1) refuse(documents[1].value, "a policy is one document");
+  for (const Surprise& surprise : documents.front().surprises) {
+    // Either would drop a part of the policy in silence.
+    if (surprise.kind == Surprise::Kind::repeated_key || surprise.kind == Surprise::Kind::ignored_text) {
+      throw ParseError(surprise.message, surprise.position);
+    }
+  }
+  const Value& root = documents.front().value;
+  expect_keys(root, "the policy", {"rules", "scopes", "kubeVersion", "unverified", "exemptions", "waivers"});
+  for (const auto& [id, severity] : expect(root["rules"], Kind::object, "rules").members()) {
+    expect_known(severity, id, rule_ids(), "rule");
+    policy.rules.emplace(id, read_severity(severity));
+  }
+  for (const Value& entry : expect(root["scopes"], Kind::array, "scopes").items())
+    policy.scopes.push_back(read_scope(entry));
+  for (const Value& entry : expect(root["exemptions"], Kind::array, "exemptions").items()) {
+    policy.exemptions.push_back(read_exemption(entry));
+  }
+  if (!root["kubeVersion"].is_null()) policy.kube_version = read_release(root["kubeVersion"]);
+  if (!root["unverified"].is_null()) {
+    const std::string_view chosen =
+        choice(root["unverified"], "value of unverified", {"auto", "deny", "warn"});
+    if (chosen != "auto")
+      policy.unverified = chosen == "deny" ? Policy::Unverified::deny : Policy::Unverified::warn;
+  }
+  policy.waivers = expect(root["waivers"], Kind::boolean, "waivers") != Value(false);
+  return policy;
+}
+
+std::string to_yaml(const Exemption& exemption) {
+  // A JSON string is a YAML one too, once the characters that YAML forbids are escaped.
+  const auto scalar = [](const std::string& text) { return printable(to_json(text)); };
+  std::string line = "{";
+  for (const auto& [key, list] : {std::pair{"crds", &exemption.crds},
+                                  {"rules", &exemption.rules},
+                                  {"fields", &exemption.fields},
+                                  {"users", &exemption.users},
+                                  {"groups", &exemption.groups}}) {
+    std::vector<std::string> items;
+    std::ranges::transform(*list, std::back_inserter(items), scalar);
+    if (!items.empty()) line += fmt::format("{}: [{}], ", key, fmt::join(items, ", "));
+  }
+  return fmt::format("{}reason: {}}}", line, scalar(exemption.reason));
+}
+
+}  // namespace crdgate

@@ -1,0 +1,62 @@
+#include "validation/verdict/waiver.hpp"
+
+#include <charconv>
+
+#include "validation/document/text.hpp"
+#include "validation/model/path.hpp"
+#include "validation/rules/scope_requirement.hpp"
+
+namespace crdgate {
+namespace {
+
+Waiver parse_entry(std::string_view entry) {
+  Waiver waiver;
+  if (const auto at = entry.rfind('@'); at != std::string_view::npos) {
+    std::int64_t generation = 0;
+    const char* end = entry.data() + entry.size();
+    const auto [rest, error] = std::from_chars(entry.data() + at + 1, end, generation);
+    if (error == std::errc() && rest == end) {
+      waiver.generation = generation;
+      entry = entry.substr(0, at);
+    }
+  }
+  const auto colon = entry.find(':');
+  waiver.rule = entry.substr(0, colon);
+  if (colon != std::string_view::npos) waiver.field = entry.substr(colon + 1);
+  return waiver;
+}
+
+std::size_t entry_length(std::string_view text) {
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ',' && !quoted) return i;
+    if (text[i] == '"') quoted = !quoted;
+    if (text[i] == '\\' && quoted) ++i;
+  }
+  return text.size();
+}
+
+}  // namespace
+
+bool Waiver::covers(const Finding& finding, std::optional<std::int64_t> stored_generation) const {
+  return rule == finding.rule->id && finding.rule != &scope_against_policy &&
+         (field.empty() || is_within(finding.field, field)) &&
+         (!generation || generation == stored_generation);
+}
+
+std::string Waiver::str() const {
+  return rule + (field.empty() ? "" : ":" + field) + (generation ? "@" + std::to_string(*generation) : "");
+}
+
+std::vector<Waiver> parse_waivers(std::string_view annotation) {
+  std::vector<Waiver> waivers;
+  while (!annotation.empty()) {
+    const std::size_t length = entry_length(annotation);
+    if (const auto entry = trim(annotation.substr(0, length)); !entry.empty())
+      waivers.push_back(parse_entry(entry));
+    annotation.remove_prefix(std::min(length + 1, annotation.size()));
+  }
+  return waivers;
+}
+
+}  // namespace crdgate
