@@ -11,6 +11,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(validation)
 add_subdirectory(cluster)
 add_subdirectory(certs)
+add_subdirectory(cli)
 
 if(CRDGATE_BUILD_TESTS)
   enable_testing()

@@ -11,6 +11,7 @@
 
 #include "cli/check.hpp"
 #include "cli/diff.hpp"
+#include "cli/rules.hpp"
 
 namespace crdgate {
 namespace {
@@ -100,6 +101,13 @@ Action bind_diff(CLI::App& command) {
   return [options] { return run_diff(*options); };
 }
 
+Action bind_rules(CLI::App& command) {
+  auto options = std::make_shared<RulesOptions>();
+  auto* id = command.add_option("ID", options->id, "The rule to explain")->type_name("");
+  command.add_flag("--markdown", options->markdown, "Print the manual's page of all rules")->excludes(id);
+  return [options] { return run_rules(*options); };
+}
+
 struct Command {
   const char* name;
   const char* summary;
@@ -109,6 +117,7 @@ struct Command {
 constexpr Command commands[] = {
     {"check", "Find what an API server would refuse in CRDs, and what would not work", bind_check},
     {"diff", "Find what an update of CRDs would harm", bind_diff},
+    {"rules", "List the rules, or explain one", bind_rules},
 };
 
 ExitStatus run(int count, char** arguments) {

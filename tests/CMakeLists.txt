@@ -17,7 +17,7 @@ function(crdgate_tests folder)
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-crdgate_tests(validation crdgate_objects)
+crdgate_tests(validation crdgate_verdict)
 crdgate_tests(cluster crdgate_certs)
 crdgate_tests(certs crdgate_certs)
 crdgate_tests(apiserver crdgate_certs)

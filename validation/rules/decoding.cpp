@@ -24,15 +24,16 @@ constexpr Rule unknown_field{
     "From 1.25 the API server refuses it under strict field validation, which kubectl asks for.",
     {.bad = "{type: string, maxlength: 10}", .good = "{type: string, maxLength: 10}"}};
 
-constexpr Rule unknown_field_for_kubectl{"unknown-field-for-kubectl",
-                                         Category::defect,
-                                         Severity::error,
-                                         "The same, for a release up to 1.24.",
-                                         "kubectl refuses the file. From any other client the API server "
-                                         "takes it, and drops the field in silence.",
-                                         {.bad = "{type: string, const: a}",
-                                          .good = "{type: string, enum: [a]}",
-                                          .policy = "kubeVersion: '1.24'"}};
+constexpr Rule unknown_field_for_kubectl{
+    "unknown-field-for-kubectl",
+    Category::defect,
+    Severity::error,
+    "The CRD has a field or a schema keyword that Kubernetes does not know, and the target is 1.24 or older.",
+    "kubectl refuses the file. From any other client the API server "
+    "takes it, and drops the field in silence.",
+    {.bad = "{type: string, const: a}",
+     .good = "{type: string, enum: [a]}",
+     .policy = "kubeVersion: '1.24'"}};
 
 constexpr Rule unknown_field_dropped{
     "unknown-field-dropped",

@@ -34,7 +34,7 @@ constexpr Rule field_too_new_for_kubectl{
     "field-too-new-for-kubectl",
     Category::defect,
     Severity::error,
-    "The same, for a release up to 1.24.",
+    "The CRD uses a field that came after the target release, which is 1.24 or older.",
     "kubectl refuses the file. From any other client the API server takes it, and drops the field in "
     "silence.",
     {.bad = "{type: string, x-kubernetes-validations: [{rule: self != ''}]}",

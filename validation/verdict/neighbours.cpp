@@ -88,9 +88,12 @@ void check_names(const Crd& proposed, const Crd* stored, Store& store, Report& r
   const Reading reading = store.for_each_crd([&](const InstalledNames& other) {
     if (other.crd == proposed.name) return;
     const bool same_group = other.group == proposed.group;
+    std::optional<bool> current;
     for (const auto& held : claims_of(other.names)) {
       const auto clash = wanted.find(held.first);
       if (clash == wanted.end() || (!same_group && held.first.is_kind)) continue;
+      if (!current) current = store.still_holds(other);
+      if (!*current) return;
       const Place place{fmt::format("spec.names.{}", clash->second), names[clash->second].position()};
       const std::string name = quote(held.first.name);
       if (same_group) {
