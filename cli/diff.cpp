@@ -1,6 +1,9 @@
 #include "cli/diff.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <stdexcept>
 
 #include <fmt/format.h>
 
@@ -40,6 +43,11 @@ ByName by_name(const Manifests& manifests, Results& results) {
 }  // namespace
 
 ExitStatus run_diff(const DiffOptions& options) {
+  if (std::ranges::count(options.object_paths, "-") +
+          std::ranges::count(std::array{options.old_path, options.new_path}, "-") >
+      1) {
+    throw std::runtime_error("standard input can be read only once");
+  }
   const Policy policy = load_policy(options.policy_file);
   Results results;
   const Manifests before = read_side(options.old_path, options, results);
