@@ -43,18 +43,19 @@ IdentityOptions checked(IdentityOptions options, const ApiClient* cluster) {
           "--secret and --webhook-configuration go together");
   require(!has_secret || cluster != nullptr, "--secret needs a cluster: run in a pod, or give --kubeconfig");
   require(options.authority_output_file.empty() || (!has_files && !has_secret),
-          "--write-ca-file is for a server that has neither --tls-cert-file nor --secret");
+          "--tls-ca-output-file is for a server that has neither --tls-cert-file nor --secret");
   for (const std::string& host : options.hosts) {
     require(is_host(host), fmt::format("--tls-host {} is neither a DNS name nor an address", quote(host)));
   }
 
   const auto& [authority, certificate, token, overlap] = options.lifetimes;
   require(overlap >= 1s, "--rotation-overlap must be at least 1s");
-  require(certificate >= 3s, "--cert-lifetime must be at least 3s");
+  require(certificate >= 3s, "--certificate-lifetime must be at least 3s");
   require(token >= 2 * overlap, "--token-lifetime must be at least twice --rotation-overlap");
   require(authority <= std::chrono::years(100), "--ca-lifetime must be at most 100 years");
-  require(authority >= 3 * (certificate + overlap),
-          "--ca-lifetime must be at least three times the sum of --cert-lifetime and --rotation-overlap");
+  require(
+      authority >= 3 * (certificate + overlap),
+      "--ca-lifetime must be at least three times the sum of --certificate-lifetime and --rotation-overlap");
 
   options.interval =
       std::min(options.interval, std::chrono::milliseconds(std::min(overlap, certificate)) / 4);

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(crdgate ${sources})
 set_target_properties(crdgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(crdgate PRIVATE crdgate_verdict crdgate_cluster CLI11::CLI11)
+target_link_libraries(crdgate PRIVATE crdgate_server CLI11::CLI11)
 set_source_files_properties(main.cpp report_sarif.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_VERSION="${PROJECT_VERSION}")
 # Flags are read once, and CLI11 is slow to optimise.

@@ -12,6 +12,8 @@
 #include "cli/check.hpp"
 #include "cli/diff.hpp"
 #include "cli/rules.hpp"
+#include "cli/serve.hpp"
+#include "server/duration.hpp"
 
 namespace crdgate {
 namespace {
@@ -38,6 +40,17 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Choice& targ
   return command.add_option_function<std::string>(flag, choose, fmt::format("{} (default: {})", help, usual))
       ->check(CLI::IsMember(words).description(""))
       ->type_name(CLI::detail::join(words, "|"));
+}
+
+template <typename Duration>
+CLI::Option* add_duration(CLI::App& command, const std::string& flag, Duration& target,
+                          const std::string& help) {
+  const auto set = [&target, flag](const std::string& given) {
+    const auto time = parse_duration(given);
+    if (!time) throw CLI::ValidationError(flag, given + " is not a time such as 5s, 10m, 24h or 365d");
+    target = std::chrono::ceil<Duration>(*time);
+  };
+  return command.add_option_function<std::string>(flag, set, help)->type_name("TIME");
 }
 
 void add_policy_flag(CLI::App& command, std::string& file) {
@@ -108,6 +121,89 @@ Action bind_rules(CLI::App& command) {
   return [options] { return run_rules(*options); };
 }
 
+void add_identity_flags(CLI::App& command, IdentityOptions& options) {
+  command.option_defaults()->group("Certificates and caller tokens");
+  command
+      .add_option("--tls-cert-file", options.certificate_file,
+                  "The certificate; without one, crdgate makes its own")
+      ->type_name("FILE");
+  command.add_option("--tls-private-key-file", options.key_file, "Its key")->type_name("FILE");
+  command
+      .add_option("--tls-host", options.hosts,
+                  "A name or address for crdgate's own certificate; may be repeated")
+      ->type_name("HOST");
+  command
+      .add_option("--tls-ca-output-file", options.authority_output_file,
+                  "Where to write a throwaway CA's certificate")
+      ->type_name("FILE");
+  command
+      .add_option("--caller-token-file", options.token_file,
+                  "Answer only at /validate/TOKEN; one token a line")
+      ->type_name("FILE");
+  command.add_option("--secret", options.secret, "The Secret in which replicas share a CA and tokens")
+      ->type_name("NAMESPACE/NAME");
+  command.add_option("--webhook-configuration", options.webhook_configuration, "Where to publish them")
+      ->type_name("NAME");
+  Lifetimes& lifetimes = options.lifetimes;
+  add_duration(command, "--ca-lifetime", lifetimes.authority, "Of crdgate's own CA (default: 365d)");
+  add_duration(command, "--certificate-lifetime", lifetimes.certificate,
+               "Of its own certificate (default: 24h)");
+  add_duration(command, "--token-lifetime", lifetimes.token, "Of its own tokens (default: 24h)");
+  add_duration(command, "--rotation-overlap", lifetimes.overlap,
+               "Between the steps of a rotation (default: 5m)");
+}
+
+Action bind_serve(CLI::App& command) {
+  auto options = std::make_shared<ServeOptions>();
+  ListenOptions& listen = options->listen;
+  add_choice(command, "--mode", options->mode, {{"enforce", Mode::enforce}, {"audit", Mode::audit}},
+             "Deny, or only warn");
+  add_policy_flag(command, options->policy_file);
+  CLI::Option* kubeconfig = command
+                                .add_option("--kubeconfig", options->kubeconfig,
+                                            "The cluster to read (default: the pod's, or none)")
+                                ->type_name("FILE");
+  command.add_option("--context", options->context, "A context of that file")
+      ->type_name("NAME")
+      ->needs(kubeconfig);
+  command.add_option("--bind-address", listen.address, "The address to listen on (default: all)")
+      ->type_name("IP");
+  const CLI::Validator is_port = CLI::Range(1, 65535).description("");
+  command.add_option("--port", listen.port, "For reviews, over TLS (default: 8443)")
+      ->type_name("PORT")
+      ->check(is_port);
+  command
+      .add_option("--health-port", listen.health_port, "For /healthz, /readyz and /metrics (default: 8080)")
+      ->type_name("PORT")
+      ->check(is_port);
+  add_choice(command, "--tls-min-version", listen.requires_tls13, {{"1.2", false}, {"1.3", true}},
+             "The oldest TLS to accept");
+  add_duration(command, "--shutdown-delay", listen.shutdown_delay,
+               "How long to serve after SIGTERM (default: 5s)");
+  command.add_option("--memory-limit", options->memory_limit, "The memory to keep within (default: 128Mi)")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
+  using enum LogLevel;
+  add_choice(command, "--log-level", options->log_level,
+             {{"debug", debug}, {"info", info}, {"warning", warning}, {"error", error}}, "The least to log");
+  add_identity_flags(command, options->identity);
+  command.footer("Exit status: 0 told to stop, 2 could not start.");
+  return [options] { return run_serve(*options); };
+}
+
+Action bind_probe(CLI::App& command) {
+  auto options = std::make_shared<ProbeOptions>();
+  add_choice(command, "--mode", options->mode,
+             {{"any", std::nullopt}, {"enforce", Mode::enforce}, {"audit", Mode::audit}},
+             "The mode to wait for");
+  add_duration(command, "--timeout", options->timeout, "How long to wait (default: 30s)");
+  command.add_option("--kubeconfig", options->kubeconfig, "The cluster (default: as for kubectl)")
+      ->type_name("FILE");
+  command.add_option("--context", options->context, "A context of the kubeconfig")->type_name("NAME");
+  command.footer("Exit status: 0 it answers, 1 it did not in time, 2 could not ask.");
+  return [options] { return run_probe(*options); };
+}
+
 struct Command {
   const char* name;
   const char* summary;
@@ -118,6 +214,8 @@ constexpr Command commands[] = {
     {"check", "Find what an API server would refuse in CRDs, and what would not work", bind_check},
     {"diff", "Find what an update of CRDs would harm", bind_diff},
     {"rules", "List the rules, or explain one", bind_rules},
+    {"serve", "Run the admission webhook", bind_serve},
+    {"probe", "Wait until a cluster's API server reaches the webhook", bind_probe},
 };
 
 ExitStatus run(int count, char** arguments) {

@@ -21,6 +21,8 @@ endif()
 if(CRDGATE_SANITIZERS)
   add_compile_options(-fsanitize=${CRDGATE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CRDGATE_SANITIZERS})
+  # GCC warns of the fences in Asio, which ThreadSanitizer cannot follow.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 # A folder is a library, so the linker holds the direction of the dependencies.

@@ -80,12 +80,12 @@ spec:
             - --tls-private-key-file=/etc/crdgate/tls/tls.key
             {{- end }}
             {{- if $certificates.tokens }}
-            - --token-file=/etc/crdgate/tokens/tokens
+            - --caller-token-file=/etc/crdgate/tokens/tokens
             {{- else }}
             - --secret={{ .Release.Namespace }}/{{ $name }}
             - --webhook-configuration={{ $name }}
             {{- end }}
-            {{- range $flag, $time := dict "ca-lifetime" $certificates.caLifetime "cert-lifetime" $certificates.lifetime "token-lifetime" $certificates.tokenLifetime "rotation-overlap" $certificates.overlap }}
+            {{- range $flag, $time := dict "ca-lifetime" $certificates.caLifetime "certificate-lifetime" $certificates.lifetime "token-lifetime" $certificates.tokenLifetime "rotation-overlap" $certificates.overlap }}
             {{- if $time }}
             - --{{ $flag }}={{ $time }}
             {{- end }}

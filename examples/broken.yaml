@@ -1,0 +1,34 @@
+# The API server accepts this CRD, but no autoscaler can work with it: the selector must be a string.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workers.example.com
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Worker, plural: workers}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                replicas: {type: integer, default: 1}
+            status:
+              type: object
+              properties:
+                replicas: {type: integer}
+                selector:
+                  type: object
+                  additionalProperties: {type: string}

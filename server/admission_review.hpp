@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/document/value.hpp"
+
+namespace crdgate {
+
+/// The request of an AdmissionReview, v1 or v1beta1, as far as it could be read.
+struct AdmissionRequest {
+  enum class Operation { create, update, remove, other };
+
+  /// Why a review cannot be judged.
+  struct Fault {
+    bool past_limit = false;
+    std::string cause;
+  };
+
+  /// An answer must repeat the version and the uid.
+  bool can_be_answered() const { return !api_version.empty() && !uid.empty(); }
+
+  std::string api_version;
+  std::string uid;
+  Operation operation = Operation::other;
+  bool dry_run = false;
+  std::string name;
+  std::string user;
+  std::vector<std::string> groups;
+  /// It is known to be about another kind, a subresource or an operation that changes nothing.
+  bool out_of_scope = false;
+  bool converted_from_v1beta1 = false;
+  Value object;
+  Value old_object;
+  std::optional<Fault> fault;
+};
+
+/// "create", "update", "delete" or "other".
+std::string_view name_of(AdmissionRequest::Operation operation);
+
+struct AdmissionResponse {
+  /// The request is allowed unless there is a denial.
+  std::optional<std::string> denial;
+  std::vector<std::string> warnings;
+  /// An object of strings, or null.
+  Value audit_annotations;
+};
+
+/// Takes any bytes: what is wrong with them goes to `fault`.
+AdmissionRequest decode_review(std::string_view body);
+
+std::string encode_review(const AdmissionRequest& request, const AdmissionResponse& response);
+
+}  // namespace crdgate

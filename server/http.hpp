@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "cluster/deadline.hpp"
+
+namespace crdgate {
+
+struct HttpAnswer {
+  unsigned status = 200;
+  std::string_view content_type;
+  std::string body;
+};
+
+/// With this status goes `Retry-After`, which makes the API server call again.
+inline constexpr unsigned too_many_requests = 429;
+inline constexpr unsigned method_not_allowed = 405;
+
+HttpAnswer plain_answer(unsigned status, std::string_view line);
+
+/// A request's target without its query.
+std::string_view path_of(std::string_view target);
+
+/// The times by which a review must move on, for its answer to arrive within the `timeout` in its query.
+struct Schedule {
+  /// Counted from now.
+  explicit Schedule(std::string_view target);
+
+  std::chrono::steady_clock::time_point start;
+  /// Still waiting for memory, it is turned away, in time to be sent again.
+  Deadline wait;
+  Deadline finish;
+};
+
+}  // namespace crdgate

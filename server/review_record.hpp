@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "server/admission_review.hpp"
+#include "server/mode.hpp"
+#include "validation/verdict/verdict.hpp"
+
+namespace crdgate {
+
+enum class Decision {
+  allowed,
+  denied,
+  /// Admitted only because of audit mode.
+  would_deny,
+  /// Admitted without being judged.
+  skipped,
+};
+
+std::string_view name_of(Decision decision);
+
+/// What became of one review: all that the log, the metrics and the API server's audit log are told.
+struct ReviewRecord {
+  const AdmissionRequest& request;
+  Mode mode;
+  Decision decision = Decision::allowed;
+  Verdict verdict;
+  /// Why there is no verdict, if there should have been one.
+  std::string failure;
+  std::chrono::duration<double> duration{};
+};
+
+/// One line for the review, and one for each waiver or exemption that it used.
+void log_review(const ReviewRecord& record);
+
+Value audit_annotations(const ReviewRecord& record);
+
+}  // namespace crdgate

@@ -1,0 +1,176 @@
+#include "server/reviewer.hpp"
+
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "server/cluster_store.hpp"
+#include "server/log.hpp"
+#include "server/probe.hpp"
+#include "validation/document/text.hpp"
+#include "validation/model/budget.hpp"
+#include "validation/verdict/reply.hpp"
+
+namespace crdgate {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t objects_named = 5;
+
+/// Tells the work on one review when to stop: at its deadline, or before the process runs out of memory.
+class Guard {
+ public:
+  Guard(Deadline deadline, const ProcessMemory& memory, std::atomic<int>& judging)
+      : deadline_(deadline), memory_(memory), judging_(judging) {
+    ++judging_;
+  }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard() { --judging_; }
+
+  bool must_stop() {
+    const auto now = Clock::now();
+    if (!ran_out_of_memory_ && now - looked_ >= between_looks) {
+      looked_ = now;
+      ran_out_of_memory_ = memory_.is_nearly_spent();
+      had_company_ = judging_ > 1;
+    }
+    return ran_out_of_memory_ || now >= deadline_;
+  }
+
+  bool ran_out_of_memory() const { return ran_out_of_memory_; }
+  /// If so, another review may have been the cause.
+  bool had_company() const { return had_company_; }
+
+ private:
+  static constexpr std::chrono::milliseconds between_looks{2};
+
+  Deadline deadline_;
+  const ProcessMemory& memory_;
+  std::atomic<int>& judging_;
+  Clock::time_point looked_ = Clock::now();
+  bool ran_out_of_memory_ = false;
+  bool had_company_ = false;
+};
+
+std::optional<Crd> take_crd(Value& document) {
+  return document.is_null() ? std::nullopt : std::optional(read_crd(std::move(document)));
+}
+
+}  // namespace
+
+Reviewer::Reviewer(Mode mode, Policy policy, Cluster* cluster, Metrics& metrics, const ProcessMemory& memory)
+    : mode_(mode), policy_(std::move(policy)), cluster_(cluster), metrics_(metrics), memory_(memory) {}
+
+HttpAnswer Reviewer::review(std::string body, const Schedule& schedule) {
+  AdmissionRequest request = decode_review(body);
+  std::string().swap(body);
+
+  if (request.fault) {
+    return answer_unjudged(request, schedule, request.fault->past_limit ? Trouble::limit : Trouble::malformed,
+                           request.fault->cause);
+  }
+  if (request.out_of_scope || is_probe(request)) {
+    ReviewRecord record{request, mode_, Decision::skipped};
+    AdmissionResponse response;
+    if (!request.out_of_scope) response.warnings = {probe_warning(mode_)};
+    return conclude(record, std::move(response), schedule);
+  }
+  return judge_crds(request, schedule);
+}
+
+HttpAnswer Reviewer::decline(std::string_view beginning, const Schedule& schedule, Trouble trouble,
+                             const std::string& cause) {
+  return answer_unjudged(decode_review(beginning), schedule, trouble, cause);
+}
+
+HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& schedule) {
+  const bool leaves_spec_alone = request.operation == AdmissionRequest::Operation::update &&
+                                 request.object["spec"] == request.old_object["spec"];
+  Guard guard(schedule.finish, memory_, judging_);
+  Trouble trouble = Trouble::limit;
+  std::string cause;
+  try {
+    const auto stored = take_crd(request.old_object);
+    const auto proposed = take_crd(request.object);
+    const Request question{.stored = stored ? &*stored : nullptr,
+                           .proposed = proposed ? &*proposed : nullptr,
+                           .user = request.user,
+                           .groups = request.groups,
+                           .converted_from_v1beta1 = request.converted_from_v1beta1};
+    std::optional<ClusterStore> store;
+    if (cluster_ != nullptr) store.emplace(cluster_->client(), cluster_->names(), schedule.finish);
+    ReviewRecord record{request, mode_};
+    record.verdict = judge(question, {.policy = policy_,
+                                      .origin = Setting::Origin::api_server,
+                                      .cluster = cluster_ != nullptr ? cluster_->release() : std::nullopt,
+                                      .store = store ? &*store : nullptr,
+                                      .wants_info = false,
+                                      .objects_named = objects_named,
+                                      .expired = [&] { return guard.must_stop(); }});
+    if (!guard.ran_out_of_memory()) {
+      AdmissionResponse response{.warnings = warning_lines(record.verdict, mode_ == Mode::audit)};
+      if (record.verdict.denies()) record.decision = refusal();
+      if (record.decision == Decision::denied)
+        response.denial = denial_message(record.verdict, question, policy_);
+      return conclude(record, std::move(response), schedule);
+    }
+  } catch (const LimitExceeded& error) {
+    cause = error.what();
+  } catch (const std::exception& error) {
+    trouble = Trouble::internal;
+    cause = fmt::format("internal error: {}", printable(shorten(error.what(), 200)));
+  }
+
+  if (guard.ran_out_of_memory()) {
+    trouble = guard.had_company() ? Trouble::overload : Trouble::limit;
+    cause = fmt::format("it needs more than the limit of {} MiB of memory", memory_.limit() >> 20U);
+  }
+  // Such an update is always allowed: it may be the one that removes a finalizer.
+  request.out_of_scope = leaves_spec_alone;
+  return answer_unjudged(request, schedule, trouble, cause);
+}
+
+HttpAnswer Reviewer::answer_unjudged(const AdmissionRequest& request, const Schedule& schedule,
+                                     Trouble trouble, const std::string& cause) {
+  metrics_.count(trouble);
+  const bool is_overload = trouble == Trouble::overload;
+  if (!request.can_be_answered() || (is_overload && mode_ == Mode::enforce && !request.out_of_scope)) {
+    const unsigned status = is_overload ? too_many_requests : trouble == Trouble::limit ? 413 : 400;
+    log(LogLevel::warning, "request refused",
+        Value::object({{"status", status}, {"failure", cause}, {"uid", request.uid}, {"crd", request.name}}));
+    return plain_answer(status, cause);
+  }
+
+  ReviewRecord record{request, mode_, request.out_of_scope || is_overload ? Decision::skipped : refusal()};
+  record.failure = cause;
+  AdmissionResponse response;
+  if (record.decision == Decision::denied) {
+    response.denial = fmt::format(
+        "crdgate could not review {}: {}.\nTo let it through unreviewed, add its API group to the chart's "
+        "bypassGroups, or run crdgate in audit mode.",
+        request.name.empty() ? "this request" : printable(request.name), cause);
+  } else if (record.decision == Decision::would_deny) {
+    response.warnings = {
+        fmt::format("crdgate would deny this in enforce mode, as it could not review it: {}", cause)};
+  } else if (!request.out_of_scope) {
+    response.warnings = {fmt::format("crdgate admitted this without a review: {}", cause)};
+  }
+  return conclude(record, std::move(response), schedule);
+}
+
+HttpAnswer Reviewer::conclude(ReviewRecord& record, AdmissionResponse response, const Schedule& schedule) {
+  record.duration = Clock::now() - schedule.start;
+  report(record);
+  if (!record.request.out_of_scope) response.audit_annotations = audit_annotations(record);
+  return {200, "application/json", encode_review(record.request, response)};
+}
+
+void Reviewer::report(const ReviewRecord& record) {
+  log_review(record);
+  metrics_.count(record);
+}
+
+}  // namespace crdgate

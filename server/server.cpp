@@ -1,0 +1,44 @@
+#include "server/server.hpp"
+
+#include <csignal>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "server/reviewer.hpp"
+
+namespace crdgate {
+namespace {
+
+std::unique_ptr<Cluster> connect(const ServerOptions& options) {
+  std::optional<ClusterConfig> config =
+      options.kubeconfig.empty() ? in_pod_config() : load_kubeconfig(options.kubeconfig, options.context);
+  return config ? std::make_unique<Cluster>(std::move(*config)) : nullptr;
+}
+
+}  // namespace
+
+void run_server(const ServerOptions& options, Policy policy) {
+  const ProcessMemory memory(options.memory_limit);
+  set_log_level(options.log_level);
+  // A reader of the log that goes away must not take the webhook with it.
+  std::signal(SIGPIPE, SIG_IGN);
+
+  const auto cluster = connect(options);
+  IdentityOptions identity_options = options.identity;
+  identity_options.log = [](bool is_problem, const std::string& message) {
+    log(is_problem ? LogLevel::warning : LogLevel::info, message);
+  };
+  const Identity identity(std::move(identity_options), cluster ? &cluster->client() : nullptr);
+  Metrics metrics(options.mode);
+  Reviewer reviewer(options.mode, std::move(policy), cluster.get(), metrics, memory);
+
+  log(LogLevel::info, "starting",
+      Value::object({{"version", CRDGATE_VERSION},
+                     {"mode", name_of(options.mode)},
+                     {"cluster", cluster ? Value(cluster->client().server()) : Value()}}));
+  listen_until_stopped(options.listen, {identity, reviewer, metrics, memory});
+  log(LogLevel::info, "stopped");
+}
+
+}  // namespace crdgate

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "certs/identity.hpp"
+#include "server/listener.hpp"
+#include "server/log.hpp"
+#include "server/mode.hpp"
+#include "server/process_memory.hpp"
+#include "validation/verdict/policy.hpp"
+
+namespace crdgate {
+
+struct ServerOptions {
+  Mode mode = Mode::enforce;
+  ListenOptions listen;
+  IdentityOptions identity;
+  /// Without one, a server in a pod uses that pod's cluster, and any other uses none.
+  std::string kubeconfig;
+  std::string context;
+  std::size_t memory_limit = mib(128);
+  LogLevel log_level = LogLevel::info;
+};
+
+/// Runs the webhook until it is told to stop. Throws std::runtime_error if it cannot start.
+void run_server(const ServerOptions& options, Policy policy);
+
+}  // namespace crdgate

@@ -1,0 +1,217 @@
+// What Helm renders from the chart. tests/install/cluster-test runs the result.
+
+#include <cstdlib>
+#include <iostream>
+#include <set>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/process.hpp"
+#include "validation/document/base64.hpp"
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/document/yaml.hpp"
+#include "validation/verdict/policy.hpp"
+
+namespace crdgate::test {
+namespace {
+
+const std::string chart = CRDGATE_SOURCE_DIR "/charts/crdgate";
+const std::string token(32, 'a');
+
+std::string find_helm() {
+  if (const char* named = std::getenv("HELM")) return named;
+  if (run({"sh", "-c", "command -v helm"}).ok()) return "helm";
+  const Outcome found =
+      Process({CRDGATE_SOURCE_DIR "/scripts/kubernetes-binaries"}).wait(std::chrono::minutes(12));
+  std::string beside = std::string(trim(found.out)) + "/helm";
+  if (found.ok() && std::filesystem::exists(beside)) return beside;
+
+  const char* required = std::getenv("CRDGATE_REQUIRE_APISERVER");
+  const bool skip = required == nullptr || std::string_view(required) != "1";
+  std::cerr << (skip ? "SKIPPED" : "FAILED") << ": these tests need helm, in PATH or named by HELM.\n";
+  std::exit(skip ? 77 : 1);
+}
+
+const std::string& helm() {
+  static const std::string program = find_helm();
+  return program;
+}
+
+Outcome render(const std::string& values, const std::string& release = "1.34.0") {
+  return run(
+      {helm(), "template", "crdgate", chart, "--namespace=gate", "--kube-version=" + release, "--values=-"},
+      {.input = "image: {repository: registry.example.com/crdgate}\n" + values});
+}
+
+class Rendering {
+ public:
+  explicit Rendering(const std::string& values = {}, const std::string& release = "1.34.0") {
+    const Outcome outcome = render(values, release);
+    if (!outcome.ok()) throw std::runtime_error(outcome.err);
+    for (const Document& document : parse_documents(outcome.out)) {
+      const Value& object = document.value;
+      objects_.set(std::string(object["kind"].text()) + "/" + std::string(object["metadata"]["name"].text()),
+                   object);
+    }
+  }
+
+  const Value& operator[](std::string_view kind_and_name) const { return objects_[kind_and_name]; }
+  const Value& webhook() const {
+    return objects_["ValidatingWebhookConfiguration/crdgate"]["webhooks"].items()[0];
+  }
+  const Value& pod() const { return objects_["Deployment/crdgate"]["spec"]["template"]; }
+  std::string arguments() const { return to_json(pod()["spec"]["containers"].items()[0]["args"]); }
+
+  /// What the webhook's own account is granted, as "verb group/resource names".
+  std::set<std::string> grants() const {
+    std::set<std::string> all;
+    for (const char* role : {"ClusterRole/crdgate", "Role/crdgate"}) {
+      for (const Value& rule : objects_[role]["rules"].items()) {
+        for (const Value& verb : rule["verbs"].items()) {
+          for (const Value& group : rule["apiGroups"].items()) {
+            const Value& names = rule["resourceNames"];
+            all.insert(std::string(verb.text()) + " " + std::string(group.text()) + "/" +
+                       std::string(rule["resources"].items()[0].text()) +
+                       (names.is_null() ? "" : " " + to_json(names)));
+          }
+        }
+      }
+    }
+    return all;
+  }
+
+ private:
+  Value objects_;
+};
+
+}  // namespace
+
+TEST_CASE("the chart passes Helm's lint, has the program's version, and renders the same twice") {
+  const Outcome lint = run({helm(), "lint", "--strict", chart, "--set=image.repository=crdgate"});
+  CAPTURE(lint.out);
+  CHECK(lint.ok());
+  const Value metadata = parse_documents(content_of(chart + "/Chart.yaml")).at(0).value;
+  CHECK(metadata["version"] == CRDGATE_VERSION);
+  CHECK(metadata["appVersion"] == CRDGATE_VERSION);
+  CHECK(render("").out == render("").out);
+}
+
+TEST_CASE("deploy/ is what the chart renders: if not, run make manifests") {
+  const TempFolder fresh;
+  REQUIRE(
+      run({CRDGATE_SOURCE_DIR "/scripts/render-manifests", fresh.path()}, {.env = {{"HELM", helm()}}}).ok());
+  const Outcome difference = run({"diff", "--recursive", CRDGATE_SOURCE_DIR "/deploy", fresh.path()});
+  CAPTURE(difference.out);
+  CHECK(difference.ok());
+}
+
+TEST_CASE("by default it fails closed, with two replicas, and leaves to the pods what they publish") {
+  const Rendering usual;
+  CHECK(usual.webhook()["failurePolicy"] == "Fail");
+  CHECK(to_json(usual.webhook()["clientConfig"]) ==
+        R"({"service":{"name":"crdgate","namespace":"gate","port":443}})");
+  CHECK(usual.webhook().find("namespaceSelector") == nullptr);
+  CHECK(usual["Secret/crdgate"].find("data") == nullptr);
+  CHECK(usual["ClusterRole/crdgate-reader"].find("rules") == nullptr);
+  CHECK(usual["Deployment/crdgate"]["spec"]["replicas"] == 2);
+  CHECK(usual["PodDisruptionBudget/crdgate"].is_object());
+  CHECK_THAT(to_json(usual.pod()), !has_text("runAsUser"));
+  CHECK(usual["Job/crdgate-probe"]["spec"]["template"]["metadata"]["labels"]["app.kubernetes.io/component"] !=
+        usual["Service/crdgate"]["spec"]["selector"]["app.kubernetes.io/component"]);
+  CHECK(usual.grants() ==
+        std::set<std::string>{
+            "get /services", "get apiextensions.k8s.io/customresourcedefinitions",
+            "list apiextensions.k8s.io/customresourcedefinitions", R"(get /secrets ["crdgate"])",
+            R"(update /secrets ["crdgate"])",
+            R"(get admissionregistration.k8s.io/validatingwebhookconfigurations ["crdgate"])",
+            R"(patch admissionregistration.k8s.io/validatingwebhookconfigurations ["crdgate"])"});
+}
+
+TEST_CASE("the mode sets the failure policy, unless that is given") {
+  const Rendering audit("mode: audit\nreplicaCount: 1");
+  CHECK(audit.webhook()["failurePolicy"] == "Ignore");
+  CHECK_THAT(audit.arguments(), has_text("--mode=audit"));
+  CHECK(audit["PodDisruptionBudget/crdgate"].is_null());
+  CHECK(Rendering("mode: audit\nfailurePolicy: Fail").webhook()["failurePolicy"] == "Fail");
+  CHECK(Rendering("failurePolicy: Ignore").webhook()["failurePolicy"] == "Ignore");
+}
+
+TEST_CASE("the policy is part of the pod, so that a change rolls it") {
+  const Rendering rendering(R"(policy:
+  rules: {pattern-unanchored: off}
+  kubeVersion: "1.30"
+  exemptions: [{crds: ["*.istio.io"], reason: "a: {{ b }} # c"}])");
+  const Policy policy = read_policy(rendering.pod()["metadata"]["annotations"]["crdgate.dev/policy"].text());
+  CHECK(policy.rules.at("pattern-unanchored") == Severity::off);
+  CHECK(policy.kube_version == Release{30});
+  CHECK(policy.exemptions.at(0).reason == "a: {{ b }} # c");
+}
+
+TEST_CASE("stored objects are granted by group, and only for listing") {
+  const auto grants = Rendering("storedObjects: {apiGroups: [b.example.com, a.example.com]}").grants();
+  CHECK(grants.size() == Rendering().grants().size() + 2);
+  CHECK(grants.contains("list a.example.com/*"));
+  const Rendering everything("storedObjects: {allGroups: true, aggregate: false}");
+  CHECK(everything.grants().contains("list */*"));
+  CHECK(everything["ClusterRole/crdgate-reader"].is_null());
+}
+
+TEST_CASE("matchConditions are rendered where Kubernetes has them") {
+  CHECK(Rendering("", "1.27.9").webhook().find("matchConditions") == nullptr);
+  CHECK_THAT(to_json(Rendering("bypassGroups: [cilium.io]", "1.28.3-eks-1").webhook()["matchConditions"]),
+             has_text("oldObject.spec") && has_text("in ['cilium.io']"));
+  CHECK_THAT(render("bypassGroups: [cilium.io]", "1.27.9").err, has_text("1.28"));
+}
+
+TEST_CASE("cert-manager's CRDs do not wait for the pods that wait for its certificate") {
+  const Rendering rendering("certificates: {mode: cert-manager}");
+  CHECK(to_json(rendering["Certificate/crdgate"]["spec"]["dnsNames"]) == R"(["crdgate.gate.svc"])");
+  CHECK(rendering["Issuer/crdgate-ca"].is_object());
+  CHECK_THAT(to_json(rendering.webhook()["matchConditions"]), has_text("'cert-manager.io'"));
+  CHECK_THAT(rendering.arguments(), has_text("--tls-cert-file") && has_text("--secret=gate/crdgate"));
+  CHECK(Rendering(
+            "certificates: {mode: cert-manager, certManager: {issuerRef: {name: own}}}")["Issuer/crdgate-ca"]
+            .is_null());
+}
+
+TEST_CASE("a user who supplies the certificate and the token gets no grant on either") {
+  const Rendering rendering("certificates: {mode: secret, secret: {name: own, caBundle: pem}, tokens: [" +
+                            token + "]}");
+  CHECK(rendering.webhook()["clientConfig"]["service"]["path"] == "/validate/" + token);
+  CHECK(rendering.webhook()["clientConfig"]["caBundle"] == to_base64("pem"));
+  CHECK_THAT(to_json(rendering.pod()), !has_text(token) && !has_text("--secret"));
+  for (const std::string& grant : rendering.grants())
+    CHECK_THAT(grant, !has_text("secrets") && !has_text("webhook"));
+}
+
+TEST_CASE("the optional parts render") {
+  const Rendering rendering(
+      "hostNetwork: true\nports: {webhook: 10260}\nnetworkPolicy: {enabled: true}\nserviceMonitor: {enabled: "
+      "true}");
+  CHECK(rendering.pod()["spec"]["dnsPolicy"] == "ClusterFirstWithHostNet");
+  CHECK_THAT(to_json(rendering["NetworkPolicy/crdgate"]["spec"]["ingress"]), has_text("10260"));
+  CHECK(rendering["ServiceMonitor/crdgate"]["spec"]["endpoints"].items()[0]["port"] == "metrics");
+}
+
+TEST_CASE("values that cannot work are refused by name") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"mode: warn", "mode"},
+      {"replicas: 3", "replicas"},
+      {"policy: {exemption: []}", "exemption"},
+      {R"(storedObjects: {apiGroups: [""]})", "apiGroups"},
+      {R"(storedObjects: {apiGroups: ["*"]})", "apiGroups"},
+      {R"(bypassGroups: ["a.io'] || true"])", "bypassGroups"},
+      {"hostNetwork: true", "ports.webhook"},
+      {"certificates: {mode: secret}", "certificates.secret.name"},
+      {"certificates: {tokens: [" + token + "]}", "certificates.mode"},
+  };
+  for (const auto& [values, named] : cases) {
+    CAPTURE(values);
+    const Outcome outcome = render(values);
+    CHECK_FALSE(outcome.ok());
+    CHECK_THAT(outcome.err, has_text(named));
+  }
+  CHECK_THAT(run({helm(), "template", chart}).err, has_text("image.repository"));
+}
+
+}  // namespace crdgate::test
