@@ -26,7 +26,7 @@ cluster-test: ## Install IMAGE=REPOSITORY:TAG in the throwaway cluster that KUBE
 
 bench: $(BUILD)/build.ninja ## Measure a webhook; ARGS=--help tells how
 	$(compile) crdgate crdgate_bench
-	$(BUILD)/tests/bench/crdgate_bench $(ARGS)
+	$(BUILD)/tests/crdgate_bench $(ARGS)
 
 install: crdgate ## Install under PREFIX
 	cmake --install $(BUILD) --strip --prefix "$(PREFIX)"
