@@ -91,7 +91,7 @@ void check_client(Inspection& in, const WebhookClient& client) {
     malformed(in, client.source, "the webhook needs exactly one of url and service", "Give one of them.");
   } else if (client.service) {
     check_service(in, *client.service, client.source["service"]);
-  } else if (const auto url = parse_url(*client.url); !url || lower_case(url->scheme) != "https" ||
+  } else if (const auto url = split_url(*client.url); !url || lower_case(url->scheme) != "https" ||
                                                       url->host.empty() || url->user || !url->query.empty() ||
                                                       !url->fragment.empty()) {
     malformed(in, client.source["url"], "the webhook's URL is not a plain HTTPS address",
@@ -157,11 +157,13 @@ void check_version(Inspection& in, const Version& version) {
     }
   };
   report_losses(version, *storage,
-                fmt::format("what is written here is not kept as such by the storage version {}",
+                fmt::format("the storage version {} cannot hold this field, so what is written to it is lost",
                             quote(storage->name)));
   report_losses(
       *storage, version,
-      fmt::format("any write through {} can erase what the storage version holds here", quote(version.name)));
+      fmt::format(
+          "{} cannot hold this field of the storage version, so any write through it erases the field",
+          quote(version.name)));
 }
 
 }  // namespace

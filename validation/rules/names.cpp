@@ -131,7 +131,7 @@ Approval approval_of(const Crd& crd) {
   const std::string_view text = crd.annotation("api-approved.kubernetes.io");
   if (text.empty()) return Approval::missing;
   if (text.starts_with("unapproved")) return Approval::bypassed;
-  const auto url = parse_url(text);
+  const auto url = split_url(text);
   return url && !url->host.empty() ? Approval::approved : Approval::malformed;
 }
 

@@ -4,7 +4,7 @@
 
 namespace crdgate {
 
-std::optional<Url> parse_url(std::string_view text) {
+std::optional<UrlParts> split_url(std::string_view text) {
   // Go is looser than RFC 3986: a path may hold spaces, and a query anything but controls.
   static const RE2 syntax(
       R"(([a-zA-Z][a-zA-Z0-9+.-]*)://)"
@@ -22,7 +22,7 @@ std::optional<Url> parse_url(std::string_view text) {
   if (!RE2::FullMatch({text.data(), text.size()}, syntax, &scheme, &user, &host, &query, &fragment))
     return std::nullopt;
   const auto view = [](re2::StringPiece piece) { return std::string_view(piece.data(), piece.size()); };
-  return Url{view(scheme), user.empty() ? std::nullopt : std::optional(view(user)), view(host), view(query),
+  return UrlParts{view(scheme), user.empty() ? std::nullopt : std::optional(view(user)), view(host), view(query),
              view(fragment)};
 }
 

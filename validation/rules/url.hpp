@@ -5,7 +5,7 @@
 
 namespace crdgate {
 
-struct Url {
+struct UrlParts {
   std::string_view scheme;
   std::optional<std::string_view> user;
   /// With its port.
@@ -15,6 +15,6 @@ struct Url {
 };
 
 /// An absolute URL with an authority, if Go's parser takes the text as one.
-std::optional<Url> parse_url(std::string_view text);
+std::optional<UrlParts> split_url(std::string_view text);
 
 }  // namespace crdgate

@@ -74,7 +74,8 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
     found.push_back({&conversion_wiped, Risk::changes_behaviour, "spec.conversion",
                      after.source["spec"]["conversion"].position(), what, fix});
   };
-  if (!before.conversion.by_webhook() || after.versions.size() < 2) return;
+  // An update that leaves a single version has nothing more to convert.
+  if (!before.conversion.by_webhook() || after.versions.size() < std::min<std::size_t>(before.versions.size(), 2)) return;
   if (!after.conversion.by_webhook()) {
     wiped(
         "the conversion webhook is removed, so objects are only relabelled between versions, and what does "

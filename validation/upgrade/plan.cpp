@@ -62,7 +62,15 @@ class Planner {
         plan_.untried.push_back(std::move(change));
       }
     }
+    if (!trial.validates && !before.storage && !after.storage) mark_as_former_storage(trial);
     add(std::move(trial));
+  }
+
+  static void mark_as_former_storage(Trial& trial) {
+    for (Change& change : trial.changes) {
+      change.what += ", in a former storage version that may still hold objects";
+      change.fix = "Rewrite every object and take the version out of status.storedVersions first.";
+    }
   }
 
   /// With no webhook an object is only relabelled, so it meets the schema of whichever version it moves to.

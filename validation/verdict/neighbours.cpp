@@ -43,7 +43,7 @@ constexpr Rule names_unchecked{
      .bad = "{names: {shortNames: [wg]}}",
      .good = "{names: {categories: [all]}}",
      .before = "{}",
-     .installed = "forbidden"}};
+     .installed = "# CRDs that crdgate may not list"}};
 
 constexpr Rule conversion_service_missing{
     "conversion-service-missing",

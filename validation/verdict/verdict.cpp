@@ -124,11 +124,13 @@ class Judge {
   }
 
   Findings weighed(Findings findings) const {
-    const bool server_knows_better = !is_manifest() && setting_.cluster > newest_release && !target_;
+    const bool server_knows_better = !is_manifest() && setting_.cluster > newest_release;
     for (Finding& finding : findings) {
       const auto chosen = setting_.policy.rules.find(finding.rule->id);
       if (chosen != setting_.policy.rules.end()) finding.severity = chosen->second;
-      if (server_knows_better && finding.rule->category == Category::invalid) {
+      // What the policy's older release lacks is not for this cluster's server to say.
+      if (server_knows_better && finding.rule->category == Category::invalid &&
+          std::ranges::count(release_rules.rules, finding.rule) == 0) {
         finding.severity = std::min(finding.severity, Severity::warning);
       }
     }

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/process.hpp"
+#include "tests/validation/scenario.hpp"
+#include "validation/model/names.hpp"
+#include "validation/verdict/catalogue.hpp"
+
+namespace crdgate::test {
+namespace {
+
+using Part = Example::Part;
+
+/// Writes out `<300000 letters>`.
+std::string expanded(std::string_view fragment) {
+  std::string text(fragment);
+  const auto end = text.find(" letters>");
+  if (end == std::string::npos) return text;
+  const auto start = text.rfind('<', end);
+  return text.replace(start, text.find('>', end) + 1 - start, std::stoul(text.substr(start + 1)), 'a');
+}
+
+void install_other(FakeStore& store, std::string_view installed) {
+  if (installed.starts_with('#')) {
+    store.names_reading = {Reading::Outcome::not_allowed, "it is forbidden", "Allow it."};
+    return;
+  }
+  const Crd other = read_crd(widget_crd(Part::spec, installed));
+  store.installed.push_back(
+      {fmt::format("{}.{}", other.names.plural, other.group), std::string(other.group), other.names});
+}
+
+Findings findings_for(const Example& example, std::string_view fragment) {
+  Scenario scenario;
+  scenario.setting.origin = Setting::Origin::manifest;
+  scenario.setting.wants_info = true;
+  scenario.use_policy(example.policy);
+  if (example.part == Part::resource) {
+    scenario.create(Part::field, example.before);
+    scenario.store.add(fragment);
+    return judge_sample({scenario.store.objects.front(), {}}, *scenario.proposed, scenario.setting);
+  }
+  if (example.part == Part::deletion) {
+    scenario.install(widget_crd(Part::deletion, ""));
+    if (!fragment.empty()) scenario.store.add(fragment);
+    return scenario.verdict().findings;
+  }
+  const std::string text = expanded(fragment);
+  scenario.create(example.part, text);
+  if (!example.before.empty()) scenario.install(widget_crd(example.part, example.before));
+  if (!example.stored.empty()) scenario.store.add(example.stored);
+  if (!example.installed.empty()) install_other(scenario.store, example.installed);
+  const std::vector<Document> documents = parse_documents("# YAML\n" + text);
+  Request request = scenario.request();
+  request.surprises = documents.at(0).surprises;
+  return judge(request, scenario.setting).findings;
+}
+
+std::string described(const Findings& findings) {
+  std::string text;
+  for (const Finding& f : findings) {
+    if (f.severity > Severity::info)
+      text += fmt::format("{} {} {}: {}\n", name_of(f.severity), f.rule->id, f.field, f.message);
+  }
+  return text;
+}
+
+TEST_CASE("every rule flags its bad example at its severity, and passes its good one") {
+  for (const RuleFamily& family : rule_families()) {
+    for (const Rule* rule : family.rules) {
+      const Findings bad = findings_for(rule->example, rule->example.bad);
+      const Findings good = findings_for(rule->example, rule->example.good);
+      INFO(rule->id << "\nbad:\n" << described(bad) << "good:\n" << described(good));
+      const auto flagged = std::ranges::find(bad, rule, &Finding::rule);
+      CHECK(flagged != bad.end());
+      CHECK(std::ranges::count(good, rule, &Finding::rule) == 0);
+      CHECK(std::ranges::count(good, Severity::error, &Finding::severity) == 0);
+      if (flagged == bad.end()) continue;
+      CHECK(flagged->severity == rule->severity);
+      CHECK_FALSE(flagged->fix.empty());
+    }
+  }
+}
+
+TEST_CASE("rule ids are unique and kebab-case") {
+  const auto ids = rule_ids();
+  CHECK(std::set(ids.begin(), ids.end()).size() == ids.size());
+  CHECK(std::ranges::all_of(ids, is_dns_label));
+}
+
+TEST_CASE("docs/rules.md is what `crdgate rules --markdown` prints") {
+  const bool current =
+      run({crdgate_program(), "rules", "--markdown"}).out == content_of(CRDGATE_SOURCE_DIR "/docs/rules.md");
+  CHECK(current);
+}
+
+TEST_CASE("`crdgate rules` lists, explains and corrects") {
+  CHECK_THAT(run({crdgate_program(), "rules"}).out,
+             has_text("scale-selector-not-string") && has_text("field-removed"));
+  CHECK_THAT(run({crdgate_program(), "rules", "scope-unknown"}).out,
+             has_text("{scope: Namespace}") && has_text("# Passes"));
+  const Outcome misspelt = run({crdgate_program(), "rules", "field-remove"});
+  CHECK(misspelt.status == 2);
+  CHECK_THAT(misspelt.err, has_text("did you mean \"field-removed\""));
+}
+
+}  // namespace
+}  // namespace crdgate::test

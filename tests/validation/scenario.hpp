@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "validation/verdict/verdict.hpp"
+
+namespace crdgate::test {
+
+Value yaml(std::string_view text);
+
+/// A sound CRD widgets.example.com, with one part of it replaced or patched by a fragment as in a rule's
+/// example.
+Value widget_crd(Example::Part part, std::string_view fragment);
+
+/// A store whose content, and whose faults, a test sets.
+struct FakeStore : Store {
+  Reading for_each_object(const Crd& crd, std::string_view version,
+                          const std::function<void(Value)>& visit) override;
+  Reading count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
+                        const std::function<void(Value)>& visit) override;
+  Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) override;
+  bool still_holds(const InstalledNames& /*installed*/) override { return !names_are_stale; }
+  bool lacks_service(std::string_view /*namespace_name*/, std::string_view name) override {
+    return name != "kubernetes";
+  }
+
+  /// Adds a widget named `prod/widget-N` with this content.
+  void add(std::string_view content);
+
+  std::vector<Value> objects;
+  std::vector<InstalledNames> installed;
+  bool names_are_stale = false;
+  /// How reading ends, after all of the above has been handed over.
+  Reading objects_reading;
+  Reading names_reading;
+  /// The versions that objects were asked for at.
+  std::vector<std::string> scans;
+};
+
+/// A request to the webhook and its surroundings, which a test changes before it asks for the verdict.
+struct Scenario {
+  void create(Example::Part part, std::string_view fragment);
+  void update(Example::Part part, std::string_view before, std::string_view after);
+  /// Makes a manifest the stored CRD, as the API server would hold it at generation 3.
+  void install(const Value& manifest);
+  void use_policy(std::string_view text) { policy = read_policy(text); }
+
+  Request request() const;
+  Verdict verdict();
+  /// Each finding from `warning` up, as "error field-removed .spec.size".
+  std::vector<std::string> summary();
+
+  std::optional<Crd> stored;
+  std::optional<Crd> proposed;
+  std::string user = "alice";
+  std::vector<std::string> groups{"system:authenticated", "platform"};
+  Policy policy;
+  FakeStore store;
+  Setting setting{.policy = policy,
+                  .origin = Setting::Origin::api_server,
+                  .store = &store,
+                  .wants_info = false,
+                  .objects_named = 5};
+};
+
+using Lines = std::vector<std::string>;
+
+}  // namespace crdgate::test

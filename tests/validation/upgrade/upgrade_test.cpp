@@ -1,0 +1,253 @@
+#include <map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tests/support/catch.hpp"
+#include "tests/validation/scenario.hpp"
+#include "validation/upgrade/compare_schemas.hpp"
+
+namespace crdgate::test {
+namespace {
+
+using Part = Example::Part;
+
+/// The schema of `.spec` before and after, a stored `.spec`, and the findings about the change, joined by
+/// commas.
+struct Case {
+  std::string_view before;
+  std::string_view after;
+  std::string_view stored;
+  std::string_view expected;
+};
+
+std::string upgrade_findings(Scenario& scenario) {
+  Lines lines;
+  for (const Finding& f : scenario.verdict().findings) {
+    if (f.rule->category != Category::upgrade) continue;
+    lines.push_back(fmt::format("{} {} {}{}", name_of(f.severity), f.rule->id, f.field,
+                                f.objects.empty() ? "" : " at " + f.objects.front().path));
+  }
+  return fmt::format("{}", fmt::join(lines, ", "));
+}
+
+void check_all(std::initializer_list<Case> cases) {
+  for (const auto& [before, after, stored, expected] : cases) {
+    Scenario scenario;
+    scenario.update(Part::field, before, after);
+    scenario.store.add(fmt::format("{{spec: {}}}", stored));
+    INFO(before << " -> " << after << " with " << stored);
+    CHECK(upgrade_findings(scenario) == expected);
+    if (expected.empty()) CHECK(scenario.store.scans.empty());
+  }
+}
+
+TEST_CASE("every keyword is compared, or is known not to matter") {
+  // For each keyword, a schema and a change of that keyword in it. Nothing where no change can matter.
+  const std::map<std::string_view, std::optional<std::pair<std::string_view, std::string_view>>> changes{
+      {"additionalProperties",
+       {{"{type: object, additionalProperties: true}", "{type: object, additionalProperties: false}"}}},
+      {"allOf", {{"{type: string}", "{type: string, allOf: [{minLength: 1}]}"}}},
+      {"anyOf", {{"{type: string}", "{type: string, anyOf: [{minLength: 1}]}"}}},
+      {"oneOf", {{"{type: string}", "{type: string, oneOf: [{minLength: 1}]}"}}},
+      {"not", {{"{type: string}", "{type: string, not: {minLength: 1}}"}}},
+      {"default", {{"{type: string}", "{type: string, default: a}"}}},
+      {"enum", {{"{type: string}", "{type: string, enum: [a]}"}}},
+      {"exclusiveMaximum",
+       {{"{type: number, maximum: 1}", "{type: number, maximum: 1, exclusiveMaximum: true}"}}},
+      {"exclusiveMinimum",
+       {{"{type: number, minimum: 1}", "{type: number, minimum: 1, exclusiveMinimum: true}"}}},
+      {"format", {{"{type: string}", "{type: string, format: date}"}}},
+      {"items", {{"{type: array, items: {type: string}}", "{type: array, items: {type: integer}}"}}},
+      {"maxItems", {{"{type: array}", "{type: array, maxItems: 1}"}}},
+      {"minItems", {{"{type: array}", "{type: array, minItems: 1}"}}},
+      {"maxLength", {{"{type: string, maxLength: 2}", "{type: string, maxLength: 1}"}}},
+      {"minLength", {{"{type: string, minLength: 1}", "{type: string, minLength: 2}"}}},
+      {"maxProperties", {{"{type: object}", "{type: object, maxProperties: 1}"}}},
+      {"minProperties", {{"{type: object}", "{type: object, minProperties: 1}"}}},
+      {"maximum", {{"{type: integer, maximum: 2}", "{type: integer, maximum: 1}"}}},
+      {"minimum", {{"{type: integer, minimum: 1}", "{type: integer, minimum: 2}"}}},
+      {"multipleOf", {{"{type: integer}", "{type: integer, multipleOf: 2}"}}},
+      {"nullable", {{"{type: string, nullable: true}", "{type: string}"}}},
+      {"pattern", {{"{type: string, pattern: a}", "{type: string, pattern: b}"}}},
+      {"properties", {{"{type: object, properties: {a: {type: string}}}", "{type: object}"}}},
+      {"required", {{"{type: object}", "{type: object, required: [a]}"}}},
+      {"type", {{"{type: number}", "{type: integer}"}}},
+      {"x-kubernetes-embedded-resource",
+       {{"{type: object}", "{type: object, x-kubernetes-embedded-resource: true}"}}},
+      {"x-kubernetes-int-or-string",
+       {{"{type: number}", "{type: number, x-kubernetes-int-or-string: true}"}}},
+      {"x-kubernetes-list-map-keys",
+       {{"{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}",
+         "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [b]}"}}},
+      {"x-kubernetes-list-type", {{"{type: array}", "{type: array, x-kubernetes-list-type: set}"}}},
+      {"x-kubernetes-map-type", {{"{type: object}", "{type: object, x-kubernetes-map-type: atomic}"}}},
+      {"x-kubernetes-preserve-unknown-fields",
+       {{"{type: object, x-kubernetes-preserve-unknown-fields: true}", "{type: object}"}}},
+      {"x-kubernetes-validations",
+       {{"{type: string}", "{type: string, x-kubernetes-validations: [{rule: a}]}"}}},
+      {"title", {}},
+      {"description", {}},
+      {"example", {}},
+      {"externalDocs", {}},
+      {"$ref", {}},
+      {"$schema", {}},
+      {"id", {}},
+      {"additionalItems", {}},
+      {"definitions", {}},
+      {"dependencies", {}},
+      {"patternProperties", {}},
+      {"uniqueItems", {}}};
+  for (const std::string_view keyword : keyword_names()) {
+    INFO(keyword);
+    REQUIRE(changes.contains(keyword));
+    if (!changes.at(keyword)) continue;
+    const Crd before = read_crd(widget_crd(Part::field, changes.at(keyword)->first));
+    const Crd after = read_crd(widget_crd(Part::field, changes.at(keyword)->second));
+    Budget budget;
+    CHECK_FALSE(compare_schemas(before, before.versions[0], after, after.versions[0], budget).empty());
+    CHECK(compare_schemas(after, after.versions[0], after, after.versions[0], budget).empty());
+  }
+}
+
+TEST_CASE("a harmless change yields nothing and reads no object") {
+  check_all({
+      {"{type: string, description: a}",
+       "{type: string, description: b, title: c, example: d, format: password}", "a", ""},
+      {"{type: string, enum: [a, b], maxLength: 1, pattern: a}",
+       "{type: string, enum: [c, b, a], maxLength: 2, minLength: 0}", "a", ""},
+      {"{type: integer}", "{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}", "1",
+       ""},
+      {"{type: string, oneOf: [{minLength: 2}, {maxLength: 0}]}",
+       "{type: string, oneOf: [{maxLength: 0}, {minLength: 2}]}", "ab", ""},
+      {"{type: object, properties: {a: {type: string}}}",
+       "{type: object, properties: {a: {type: string, nullable: true},\n"
+       " b: {type: object, required: [c], properties: {c: {type: string}}}}}",
+       "{}", ""},
+      {"{type: object, properties: {a: {type: string}}}",
+       "{type: object, additionalProperties: {type: string}}", "{a: x}", ""},
+      {"{type: array, items: {type: string}}", "{x-kubernetes-preserve-unknown-fields: true}", "[a]", ""},
+  });
+}
+
+TEST_CASE("only a value that somebody would miss is a loss") {
+  constexpr std::string_view before =
+      "{type: object, properties: {keep: {type: string}, a: {type: object, nullable: true, properties: {\n"
+      " b: {x-kubernetes-preserve-unknown-fields: true}, c: {type: string, default: x}}}}}";
+  constexpr std::string_view after = "{type: object, properties: {keep: {type: string}}}";
+  constexpr std::string_view unharmed = "warning field-removed .spec.a";
+  constexpr std::string_view harmed = "error field-removed .spec.a at .spec.a";
+  check_all({{before, after, "{a: null}", unharmed},
+             {before, after, "{a: {b: ''}}", unharmed},
+             {before, after, "{a: {b: []}}", unharmed},
+             {before, after, "{a: {c: x}}", unharmed},
+             {before, after, "{a: {never: stored}}", unharmed},
+             {before, after, "{a: {b: 0}}", harmed},
+             {before, after, "{a: {b: false}}", harmed},
+             {before, after, "{a: {c: z}}", harmed}});
+}
+
+TEST_CASE("harm is laid at the change that causes it") {
+  check_all({
+      {"{type: object, additionalProperties: {type: array, items: {type: integer}}}",
+       "{type: object, additionalProperties: {type: array, items: {type: integer, maximum: 1}}}",
+       "{secret: [1, 2]}", "error constraint-tightened .spec.*[*] at .spec.secret[1]"},
+      {"{type: string}", "{type: string, maxLength: 9, enum: [a]}", "b",
+       "error enum-narrowed .spec at .spec, warning constraint-tightened .spec"},
+      {"{type: object, minProperties: 1, properties: {a: {type: string}, b: {type: string}}}",
+       "{type: object, minProperties: 1, properties: {b: {type: string, maxLength: 1}}}", "{a: ''}",
+       "error field-removed .spec.a at .spec, warning constraint-tightened .spec.b"},
+      {"{type: object, additionalProperties: {type: string}}",
+       "{type: object, properties: {a: {type: string}}}", "{a: x, b: z}",
+       "error field-removed .spec.* at .spec.b"},
+      {"{type: object, additionalProperties: {type: object, properties: {a: {type: string}}}}",
+       "{type: object, additionalProperties: true}", "{k: {a: x}}",
+       "error field-removed .spec.*.a at .spec.k.a"},
+      {"{type: integer, maximum: 5}", "{type: integer, maximum: 3}", "7",
+       "warning constraint-tightened .spec"},
+      {"{type: integer, maximum: 5}", "{type: integer, maximum: 9223372036854775807}", "1",
+       "error constraint-tightened .spec at .spec"},
+  });
+}
+
+std::string version(std::string_view name, std::string_view flags, bool has_size) {
+  return fmt::format(
+      "{{name: {}, {}, schema: {{openAPIV3Schema: {{type: object, properties: {{id: {{type: "
+      "string}}{}}}}}}}}}",
+      name, flags, has_size ? ", size: {type: integer}" : "");
+}
+
+constexpr std::string_view both = "served: true, storage: true";
+constexpr std::string_view served = "served: true";
+constexpr std::string_view unserved = "served: false";
+
+struct VersionedScenario : Scenario {
+  VersionedScenario(const Lines& before, const Lines& after, std::string_view stored_versions,
+                    std::string_view conversion = "{strategy: None}") {
+    const auto crd = [&](const Lines& versions) {
+      return fmt::format("spec: {{conversion: {}, versions: [{}]}}", conversion, fmt::join(versions, ", "));
+    };
+    update(Part::crd, fmt::format("{{{}, status: {{storedVersions: {}}}}}", crd(before), stored_versions),
+           crd(after));
+    store.add("{size: 3}");
+  }
+};
+
+TEST_CASE("a version that holds no objects harms only its clients") {
+  VersionedScenario scenario({version("v1", both, true), version("v2", served, true)},
+                             {version("v1", both, true), version("v2", served, false)}, "[v1]");
+  CHECK(upgrade_findings(scenario) == "warning field-removed .size");
+  CHECK(scenario.store.scans.empty());
+}
+
+TEST_CASE("a former storage version may still hold objects, served or not") {
+  const Lines before{version("v1", both, true), version("v0", unserved, true)};
+  const Lines after{version("v1", both, true), version("v0", unserved, false)};
+  VersionedScenario unmigrated(before, after, "[v0, v1]");
+  CHECK(upgrade_findings(unmigrated) == "error field-removed .size at .size");
+  CHECK_THAT(unmigrated.verdict().findings.front().fix, has_text("storedVersions"));
+  VersionedScenario migrated(before, after, "[v1]");
+  CHECK(upgrade_findings(migrated).empty());
+}
+
+TEST_CASE("a field is kept if any served version still shows it") {
+  VersionedScenario scenario(
+      {version("v1", both, true)},
+      {version("v1", "storage: true", true), version("v2", served, false), version("v3", served, true)},
+      "[v1]");
+  CHECK(upgrade_findings(scenario) == "warning version-dropped spec.versions");
+}
+
+TEST_CASE(
+    "a conversion webhook is trusted with differences between versions, but not with those within one") {
+  constexpr std::string_view webhook =
+      "{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
+      "'https://a.example'}}}";
+  VersionedScenario moved({version("v1", both, true)},
+                          {version("v1", served, true), version("v2", both, false)}, "[v1]", webhook);
+  CHECK(upgrade_findings(moved).empty());
+
+  VersionedScenario shrunk({version("v1", served, true), version("v2", both, true)},
+                           {version("v1", served, false), version("v2", both, true)}, "[v1, v2]", webhook);
+  CHECK(upgrade_findings(shrunk) == "error field-removed .size at .size");
+  CHECK(shrunk.store.scans == Lines{"v1"});
+
+  shrunk.store.objects.front().set("apiVersion", "example.com/v2");
+  CHECK_THAT(shrunk.verdict().findings.front().message, has_text("only the conversion webhook can convert"));
+}
+
+TEST_CASE("a CRD that does not prune loses nothing until it starts to") {
+  const auto crd = [](bool preserves, bool has_size) {
+    return fmt::format("{{preserveUnknownFields: {}, versions: [{}]}}", preserves,
+                       version("v1", both, has_size));
+  };
+  Scenario scenario;
+  scenario.store.add("{size: 3}");
+  scenario.update(Part::spec, crd(true, true), crd(true, false));
+  CHECK(upgrade_findings(scenario) == "warning field-no-longer-described .size");
+  scenario.update(Part::spec, crd(true, false), crd(false, false));
+  CHECK(upgrade_findings(scenario) == "error preservation-ended . at .size");
+}
+
+}  // namespace
+}  // namespace crdgate::test
