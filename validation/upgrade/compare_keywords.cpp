@@ -59,8 +59,7 @@ class Comparison {
       case Keyword::exclusive_maximum:
         return exclusive(a_.exclusive_maximum, b_.exclusive_maximum && b_.maximum);
       case Keyword::pattern: return text(a_.pattern, b_.pattern);
-      case Keyword::format:
-        return text(a_.format, is_checked_format(b_.format, newest_release) ? b_.format : "");
+      case Keyword::format: return format();
       case Keyword::nullable: return nullable();
       case Keyword::additional_properties: return closure();
       case Keyword::enumeration: return enumeration();
@@ -133,6 +132,13 @@ class Comparison {
     if (after.empty() || after == before) return;
     tightened(fmt::format("the {} {} {}", name_of(keyword_), before.empty() ? "is now" : "changes to",
                           quote(after)));
+  }
+
+  void format() {
+    // From 1.36 the server holds numbers to these two.
+    const bool narrows_numbers =
+        (b_.type == "integer" && b_.format == "int32") || (b_.type == "number" && b_.format == "float");
+    if (narrows_numbers || is_checked_format(b_.format, newest_release)) text(a_.format, b_.format);
   }
 
   void nullable() {

@@ -13,6 +13,9 @@
 namespace crdgate {
 namespace {
 
+/// What later releases do is known from their source alone.
+constexpr Release newest_tested_release{34};
+
 bool is_serious(const Finding& finding) {
   return finding.severity >= Severity::warning;
 }
@@ -119,7 +122,9 @@ class Judge {
     if (setting_.store != nullptr)
       check_neighbours(*request.proposed, request.stored, *setting_.store, report);
     if (request.stored == nullptr) return;
-    Validator in_cluster(std::min(setting_.cluster.value_or(release_), newest_release), patterns_, budget_);
+    // To call an object harmed takes a release that somebody named, or behaviour that has been observed.
+    const Release holder = setting_.cluster.value_or(target_.value_or(newest_tested_release));
+    Validator in_cluster(holder, patterns_, budget_);
     judge_changes(request, setting_, in_cluster, budget_, report);
   }
 

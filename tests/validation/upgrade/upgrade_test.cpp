@@ -170,6 +170,15 @@ TEST_CASE("harm is laid at the change that causes it") {
   });
 }
 
+TEST_CASE("a number's format harms objects only on a release that enforces it") {
+  Scenario scenario;
+  scenario.update(Part::field, "{type: integer, format: int64}", "{type: integer, format: int32}");
+  scenario.store.add("{spec: 5000000000}");
+  CHECK(upgrade_findings(scenario) == "warning constraint-tightened .spec");
+  scenario.setting.cluster = Release{36};
+  CHECK(upgrade_findings(scenario) == "error constraint-tightened .spec at .spec");
+}
+
 std::string version(std::string_view name, std::string_view flags, bool has_size) {
   return fmt::format(
       "{{name: {}, {}, schema: {{openAPIV3Schema: {{type: object, properties: {{id: {{type: "
