@@ -11,6 +11,7 @@
 
 #include "cli/check.hpp"
 #include "cli/diff.hpp"
+#include "cli/diff_cluster.hpp"
 #include "cli/rules.hpp"
 #include "cli/serve.hpp"
 #include "server/duration.hpp"
@@ -101,17 +102,33 @@ Action bind_check(CLI::App& command) {
 
 Action bind_diff(CLI::App& command) {
   auto options = std::make_shared<DiffOptions>();
-  command.add_option("OLD", options->old_path, "The CRDs as they are: a file, a folder or -")
-      ->required()
-      ->type_name("");
-  command.add_option("NEW", options->new_path, "The CRDs as they will be")->required()->type_name("");
-  command
-      .add_option("--objects", options->object_paths,
-                  "All the custom resources that are stored; may be repeated")
-      ->allow_extra_args(false)
-      ->type_name("PATH");
+  auto in_cluster = std::make_shared<ClusterDiffOptions>();
+  command.add_option("OLD", options->old_path, "The CRDs as they are: a file, a folder or -")->type_name("");
+  command.add_option("NEW", options->new_path, "The CRDs as they will be")->type_name("");
+  CLI::Option* objects = command.add_option("--objects", options->object_paths,
+                                            "All the custom resources that are stored; may be repeated");
+  objects->allow_extra_args(false)->type_name("PATH");
+  CLI::Option* cluster =
+      command.add_flag("--cluster")->description("In place of OLD, read the CRDs and objects of a cluster");
+  cluster->excludes(objects);
+  for (CLI::Option* flag :
+       {command.add_option("--kubeconfig", in_cluster->kubeconfig, "The cluster (default: as for kubectl)")
+            ->type_name("FILE"),
+        command.add_option("--context", in_cluster->context, "A context of the kubeconfig")
+            ->type_name("NAME"),
+        add_duration(command, "--timeout", in_cluster->timeout,
+                     "For each CRD and its objects (default: 5m)")}) {
+    flag->needs(cluster);
+  }
   add_judging_flags(command, *options);
-  return [options] { return run_diff(*options); };
+  return [options, in_cluster, cluster] {
+    // With --cluster, the only path has gone to the first place.
+    const bool with_cluster = cluster->count() > 0;
+    if (options->old_path.empty() || options->new_path.empty() != with_cluster) {
+      throw std::runtime_error("diff takes OLD and NEW, or --cluster and NEW");
+    }
+    return with_cluster ? run_cluster_diff(options->old_path, *options, *in_cluster) : run_diff(*options);
+  };
 }
 
 Action bind_rules(CLI::App& command) {

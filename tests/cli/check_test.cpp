@@ -110,7 +110,8 @@ TEST_CASE("the exit status tells clean from faulty from unchecked") {
       {project.check(sound, {"-o", "xml"}), "sarif"},
       {project.crdgate({"check", "absent.yaml"}), "absent.yaml: error: cannot be read: No such file"},
       {project.crdgate({"check", "-"}), "no CustomResourceDefinition in standard input"},
-      {project.crdgate({"diff", "crd.yaml"}), "NEW is required"},
+      {project.crdgate({"diff", "crd.yaml"}), "OLD and NEW"},
+      {project.crdgate({"diff", "--cluster", "crd.yaml", "--kubeconfig", "absent"}), "absent"},
       {project.crdgate({"chekc"}), "crdgate --help"},
       {project.crdgate({}), "Usage:"},
   };
