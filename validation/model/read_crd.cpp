@@ -4,6 +4,7 @@
 #include "validation/document/text.hpp"
 #include "validation/model/budget.hpp"
 #include "validation/model/decoder.hpp"
+#include "validation/model/merging.hpp"
 
 namespace crdgate {
 namespace {
@@ -182,6 +183,16 @@ void read_v1beta1_layout(Section& spec, Crd& crd) {
   }
 }
 
+/// A version that was written like the first keeps its own schema, for the sake of its positions.
+void merge_schemas(Crd& crd) {
+  if (!merges_schemas(crd)) return;
+  const Version& first = crd.versions.front();
+  for (Version& version : crd.versions) {
+    if (version.schema && !version.schema->source.reads_like(first.schema->source))
+      version.schema = first.schema;
+  }
+}
+
 void read_spec(Section& spec, Crd& crd) {
   const bool v1beta1 = crd.v1beta1.has_value();
   crd.group = spec.text("group");
@@ -195,6 +206,7 @@ void read_spec(Section& spec, Crd& crd) {
   spec.objects("versions", [&](Section& version) { crd.versions.push_back(read_version(version, v1beta1)); });
   spec.decoding().version = {};
   if (v1beta1) read_v1beta1_layout(spec, crd);
+  merge_schemas(crd);
 }
 
 void read_status(Section& section, Status& status) {

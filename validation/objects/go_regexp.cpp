@@ -9,6 +9,7 @@
 #include <re2/re2.h>
 
 #include "validation/document/text.hpp"
+#include "validation/objects/fixed_pattern.hpp"
 
 namespace crdgate {
 namespace {
@@ -114,7 +115,7 @@ class Translator {
       case ')':
         if (--open_groups_ < 0) refuse("unexpected )");
         break;
-      case '{':
+      case '{': refuse_huge_count(); [[fallthrough]];
       case ',': {
         std::size_t count = 0;
         std::from_chars(rest_.data() + 1, rest_.data() + rest_.size(), count);
@@ -124,6 +125,13 @@ class Translator {
       default: break;
     }
     copy(1);
+  }
+
+  /// RE2 takes a count that overflows for plain text.
+  void refuse_huge_count() {
+    static const FixedPattern huge(R"(\{(?:[1-9]\d{9,}(?:,(?:0|[1-9]\d*)?)?|(?:0|[1-9]\d*),[1-9]\d{9,})\})");
+    const std::string_view count = rest_.substr(0, rest_.find_first_not_of("0123456789,", 1) + 1);
+    if (count.size() > 10 && huge(count)) refuse("invalid repetition size: " + shorten(count, 60));
   }
 
   void class_member() {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/merging.hpp"
 #include "validation/rules/families.hpp"
 #include "validation/rules/field_path.hpp"
 #include "validation/rules/json_path.hpp"
@@ -63,6 +64,21 @@ constexpr Rule selectable_field_malformed{
     {.part = Part::version,
      .bad = "{selectableFields: [{jsonPath: .spec}]}",
      .good = "{selectableFields: [{jsonPath: .spec.size}]}"}};
+
+constexpr Rule selectable_fields_uneven{
+    "selectable-fields-uneven",
+    Category::invalid,
+    Severity::error,
+    "The versions have the same schema but not the same `selectableFields`, or the reverse.",
+    "The API server keeps what all versions have alike apart from the versions, and then finds no schema "
+    "beside the selectable fields.",
+    {.part = Part::spec,
+     .bad = "{versions: [{name: v1, served: true, storage: true, selectableFields: [{jsonPath: .size}], "
+            "schema: &s {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}, {name: v2, "
+            "schema: *s}]}",
+     .good = "{versions: [{name: v1, served: true, storage: true, selectableFields: &f [{jsonPath: .size}], "
+             "schema: &s {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}, {name: v2, "
+             "selectableFields: *f, schema: *s}]}"}};
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -128,10 +144,31 @@ void check_column(Inspection& in, const Version& version, const PrinterColumn& c
   }
 }
 
+bool same_selectable_fields(const Version& a, const Version& b) {
+  return std::ranges::equal(a.selectable_fields, b.selectable_fields, {}, &SelectableField::json_path,
+                            &SelectableField::json_path);
+}
+
+void check_evenness(Inspection& in) {
+  const auto& versions = in.crd.versions;
+  const auto selecting =
+      std::ranges::find_if(versions, [](const Version& v) { return !v.selectable_fields.empty(); });
+  if (selecting == versions.end() || in.crd.v1beta1 || !in.since(31)) return;
+  const bool same =
+      std::ranges::all_of(versions, [&](const Version& v) { return same_selectable_fields(v, *selecting); });
+  if (same == merges_schemas(in.crd)) return;
+  in.flag(
+      selectable_fields_uneven,
+      {"spec.versions[*].selectableFields", selecting->source["selectableFields"].position()},
+      same ? "the API server refuses the same selectable fields in all versions when their schemas differ"
+           : "the API server refuses different selectable fields in versions that all have the same schema",
+      same ? "Make the lists differ, if only in their order, or make the schemas the same."
+           : "List the same ones in every version, or make the schemas differ, if only in a description.");
+}
+
 bool keeps_selectable_fields(const Inspection& in, const Version& version) {
   const Version* before = in.stored != nullptr ? in.stored->version(version.name) : nullptr;
-  return before != nullptr && std::ranges::equal(before->selectable_fields, version.selectable_fields, {},
-                                                 &SelectableField::json_path, &SelectableField::json_path);
+  return before != nullptr && same_selectable_fields(*before, version);
 }
 
 void check_selectable_fields(Inspection& in, const Version& version) {
@@ -166,9 +203,11 @@ void check(Inspection& in, const Version& version) {
 
 }  // namespace
 
-const Family column_rules{.title = "Printer columns and selectable fields",
-                          .rules = {&column_malformed, &column_path_unparsable, &column_path_undeclared,
-                                    &column_type_mismatch, &selectable_field_malformed},
-                          .check_version = check};
+const Family column_rules{
+    .title = "Printer columns and selectable fields",
+    .rules = {&column_malformed, &column_path_unparsable, &column_path_undeclared, &column_type_mismatch,
+              &selectable_field_malformed, &selectable_fields_uneven},
+    .check_crd = check_evenness,
+    .check_version = check};
 
 }  // namespace crdgate

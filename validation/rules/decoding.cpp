@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/objects/formats.hpp"
 #include "validation/rules/families.hpp"
 
 namespace crdgate {
@@ -100,7 +101,18 @@ void check_size(Inspection& in) {
           "Install it with kubectl apply --server-side or Helm, or generate it with shorter descriptions.");
 }
 
+void check_condition_times(Inspection& in) {
+  for (const Value& condition : (*in.crd.document)["status"]["conditions"].items()) {
+    const Value& time = condition["lastTransitionTime"];
+    if (!time.is_string() || has_format(time.text(), "date-time", in.standard.release)) continue;
+    in.flag(wrong_type, {"status.conditions[*].lastTransitionTime", time.position},
+            fmt::format("{} is not an RFC 3339 time", quote(time.text())),
+            "Remove status: the API server sets it.");
+  }
+}
+
 void check(Inspection& in) {
+  check_condition_times(in);
   for (const DecodingFault& fault : in.crd.decoding_faults) {
     Place place{fault.field, fault.position, fault.version};
     if (fault.kind == DecodingFault::Kind::wrong_type) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/merging.hpp"
 #include "validation/rules/families.hpp"
 #include "validation/rules/tolerance.hpp"
 
@@ -78,16 +79,21 @@ void check_support(Inspection& in, const Node& node) {
 
 /// Versions with one schema between them are all held to the status subresource of any.
 bool is_bound_by_status(const Crd& crd, const Version& version) {
-  const auto shares_schema = [&](const Version& v) {
-    return v.schema && v.schema->source.reads_like(version.schema->source);
-  };
-  return version.has_status() || (std::ranges::any_of(crd.versions, &Version::has_status) &&
-                                  std::ranges::all_of(crd.versions, shares_schema));
+  if (version.has_status()) return true;
+  if (std::ranges::none_of(crd.versions, &Version::has_status)) return false;
+  return crd.v1beta1 ? crd.v1beta1->shared.schema != nullptr
+                     : &version == &crd.versions.front() && merges_schemas(crd);
+}
+
+bool is_empty_map(const Schema& schema, Keyword keyword) {
+  static const Value empty = Value::object();
+  return schema.source[name_of(keyword)].reads_like(Source(empty)) &&
+         !schema.source.reads_like(Source(empty));
 }
 
 void check_root_under_status(Inspection& in, const Node& node) {
   const auto forbid = [&](Keyword keyword) {
-    if (!node.schema.has(keyword)) return;
+    if (!node.schema.has(keyword) && !is_empty_map(node.schema, keyword)) return;
     in.flag(keyword_misplaced, node.place(keyword),
             fmt::format("with the status subresource, the root cannot have this {}", name_of(keyword)),
             "Remove it, or move it under spec or status, which are validated apart.");
@@ -96,6 +102,10 @@ void check_root_under_status(Inspection& in, const Node& node) {
                                 Keyword::default_value, Keyword::enumeration, Keyword::min_properties,
                                 Keyword::max_properties, Keyword::additional_properties, Keyword::dialect}) {
     forbid(keyword);
+  }
+  // With any content, these are unsupported everywhere.
+  for (const Keyword keyword : {Keyword::definitions, Keyword::pattern_properties}) {
+    if (!node.schema.has(keyword)) forbid(keyword);
   }
   if (in.since(15)) {
     forbid(Keyword::embedded_resource);

@@ -246,11 +246,13 @@ TEST_CASE("formats accept what the API server's do") {
 TEST_CASE("patterns are Go's") {
   Budget budget;
   Patterns patterns(budget);
-  for (const char* refused :
-       {"(?=a)",       "(?<!a)",      "(?>a)",  "(?#a)",   "(?x)",     R"((a)\1)", R"(\u0041)", R"(\Z)",
-        R"(\h)",       R"(\C)",       R"(\xA)", R"([\b])", "[]",       "[^]",      "[z-a]",     R"([a-\d])",
-        "[[:word2:]]", R"(\p{Nope})", R"(\p)",  "*",       "a**",      "a++",      "a{3,1}",    "a{1001}",
-        "(a{40}){40}", "(",           "a)",     ")(",      "(?P<é>a)", "(?P<>a)",  "a\\"}) {
+  for (const char* refused : {"(?=a)",       "(?<!a)",      "(?>a)",       "(?#a)",   "(?x)",
+                              R"((a)\1)",    R"(\u0041)",   R"(\Z)",       R"(\h)",   R"(\C)",
+                              R"(\xA)",      R"([\b])",     "[]",          "[^]",     "[z-a]",
+                              R"([a-\d])",   "[[:word2:]]", R"(\p{Nope})", R"(\p)",   "*",
+                              "a**",         "a++",         "a{3,1}",      "a{1001}", "a{1,99999999999}",
+                              "(a{40}){40}", "(",           "a)",          ")(",      "(?P<é>a)",
+                              "(?P<>a)",     "a\\"}) {
     CAPTURE(refused);
     CHECK(patterns.fault(refused, observed));
     CHECK_FALSE(patterns.matches(refused, "a"));

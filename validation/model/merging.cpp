@@ -1,0 +1,64 @@
+#include "validation/model/merging.hpp"
+
+#include <algorithm>
+
+namespace crdgate {
+namespace {
+
+/// Whether Go's comparison cannot tell the keyword's value from its absence.
+bool counts_as_absent(std::string_view key, const Value& value) {
+  const auto keyword = keyword_named(key);
+  if (!keyword || value.is_null()) return true;
+  switch (*keyword) {
+    case Keyword::additional_items:
+    case Keyword::additional_properties:
+    case Keyword::default_value:
+    case Keyword::example:
+    case Keyword::external_docs:
+    case Keyword::items:
+    case Keyword::list_type:
+    case Keyword::map_type:
+    case Keyword::negation:
+    case Keyword::preserve_unknown_fields:
+    case Keyword::ref: return false;
+    default:
+      return !value.is_number() && !value.boolean() && value.text().empty() && value.items().empty() &&
+             value.members().empty();
+  }
+}
+
+bool alike(const Value& a, const Value& b);
+
+bool keywords_alike(std::string_view key, const Value& a, const Value& b) {
+  if (counts_as_absent(key, a) || counts_as_absent(key, b)) {
+    return counts_as_absent(key, a) && counts_as_absent(key, b);
+  }
+  if (key == "properties") {
+    return std::ranges::equal(a.members(), b.members(), [](const Member& x, const Member& y) {
+      return x.key == y.key && alike(x.value, y.value);
+    });
+  }
+  if (key.ends_with("Of") && key != "multipleOf") return std::ranges::equal(a.items(), b.items(), alike);
+  return key == "items" || key == "additionalProperties" || key == "not" ? alike(a, b) : a == b;
+}
+
+bool alike(const Value& a, const Value& b) {
+  if (!a.is_object() || !b.is_object()) return a == b;
+  return std::ranges::all_of(a.members(),
+                             [&](const Member& m) { return keywords_alike(m.key, m.value, b[m.key]); }) &&
+         std::ranges::all_of(b.members(), [&](const Member& m) {
+           return a.find(m.key) != nullptr || counts_as_absent(m.key, m.value);
+         });
+}
+
+}  // namespace
+
+bool merges_schemas(const Crd& crd) {
+  const auto versions = (*crd.document)["spec"]["versions"].items();
+  const auto like_first = [&](const Value& version) {
+    return alike(version["schema"]["openAPIV3Schema"], versions.front()["schema"]["openAPIV3Schema"]);
+  };
+  return !crd.v1beta1 && !versions.empty() && std::ranges::all_of(versions.subspan(1), like_first);
+}
+
+}  // namespace crdgate
