@@ -1,11 +1,13 @@
 PRESET ?= release
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZERS ?= review yaml paths comparison
+FUZZ_SECONDS ?= 600
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 
 compile = cmake --build $(BUILD) --parallel $(JOBS) --target
 
-.PHONY: crdgate run demo test cluster-test bench install package manifests clean help packages
+.PHONY: crdgate run demo test cluster-test bench fuzz install package manifests clean help packages
 .NOTPARALLEL:
 
 crdgate: $(BUILD)/build.ninja ## Build build/crdgate
@@ -27,6 +29,15 @@ cluster-test: ## Install IMAGE=REPOSITORY:TAG in the throwaway cluster that KUBE
 bench: $(BUILD)/build.ninja ## Measure a webhook; ARGS=--help tells how
 	$(compile) crdgate crdgate_bench
 	$(BUILD)/tests/crdgate_bench $(ARGS)
+
+fuzz: | packages ## Run each of FUZZERS for FUZZ_SECONDS under sanitizers; needs clang-19 and libclang-rt-19-dev
+	cmake --preset fuzz
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzzers
+	set -e; for name in $(FUZZERS); do \
+	  mkdir -p build-fuzz/corpus/$$name; \
+	  build-fuzz/tests/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -timeout=20 -dict=tests/fuzz/words.dict \
+	    -artifact_prefix=build-fuzz/$$name- build-fuzz/corpus/$$name tests/fuzz/corpus/$$name; \
+	done
 
 install: crdgate ## Install under PREFIX
 	cmake --install $(BUILD) --strip --prefix "$(PREFIX)"

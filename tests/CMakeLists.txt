@@ -34,3 +34,4 @@ target_compile_definitions(chart_tests PRIVATE CRDGATE_VERSION="${PROJECT_VERSIO
 add_executable(crdgate_bench bench/main.cpp bench/workloads.cpp apiserver/control_plane.cpp)
 target_link_libraries(crdgate_bench PRIVATE crdgate_test_support crdgate_cluster PkgConfig::re2)
 add_subdirectory(bench/check)
+add_subdirectory(fuzz)

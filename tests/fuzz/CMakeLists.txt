@@ -1,0 +1,18 @@
+# Of the server it takes the one file that it needs, which spares the fuzzers' build all of Beast.
+add_library(crdgate_fuzz_targets STATIC targets.cpp ${PROJECT_SOURCE_DIR}/server/admission_review.cpp)
+target_link_libraries(crdgate_fuzz_targets PUBLIC crdgate_verdict)
+
+add_executable(fuzz_tests replay_test.cpp)
+target_link_libraries(fuzz_tests PRIVATE crdgate_test_support crdgate_fuzz_targets)
+add_test(NAME fuzz COMMAND fuzz_tests)
+
+if(CRDGATE_SANITIZERS MATCHES fuzzer)
+  add_custom_target(fuzzers)
+  foreach(target review yaml paths comparison)
+    add_executable(fuzz_${target} entry.cpp)
+    target_compile_definitions(fuzz_${target} PRIVATE CRDGATE_FUZZ_TARGET=fuzz_${target})
+    target_link_libraries(fuzz_${target} PRIVATE crdgate_fuzz_targets)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${target})
+  endforeach()
+endif()

@@ -1,0 +1,2 @@
+{{- if .Values.crds }}
+a: {{ .Values.a }}

@@ -1,0 +1,175 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "server/admission_review.hpp"
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+#include "validation/document/yaml.hpp"
+#include "validation/model/path.hpp"
+#include "validation/objects/formats.hpp"
+#include "validation/objects/pattern.hpp"
+#include "validation/rules/field_path.hpp"
+#include "validation/rules/json_path.hpp"
+#include "validation/rules/pattern_shape.hpp"
+#include "validation/rules/url.hpp"
+#include "validation/verdict/reply.hpp"
+#include "validation/verdict/verdict.hpp"
+
+namespace crdgate::test {
+namespace {
+
+/// Small, so that aliases do not take up the fuzzer's time.
+constexpr DocumentLimits limits{.values = 5000, .text_bytes = std::size_t{1} << 20U};
+constexpr int most_looks_at_the_clock = 200;
+constexpr std::size_t longest_denial = 4096;
+
+void expect(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+bool has_controls(std::string_view text, std::string_view allowed = {}) {
+  return std::ranges::any_of(text, [&](char c) {
+    return static_cast<unsigned char>(c) < ' ' && allowed.find(c) == std::string_view::npos;
+  });
+}
+
+std::vector<Document> documents_in(std::string_view input) {
+  try {
+    return parse_documents(input, limits);
+  } catch (const ParseError& error) {
+    expect(error.position.line > 0, "an error has a position");
+    return {};
+  }
+}
+
+struct ListStore : Store {
+  Reading for_each_object(const Crd& /*crd*/, std::string_view /*version*/,
+                          const std::function<void(Value)>& visit) override {
+    for (const Value& object : objects) visit(object);
+    return {};
+  }
+  Reading count_objects(const Crd& /*crd*/, std::string_view /*version*/, std::size_t /*samples*/,
+                        std::size_t& count, const std::function<void(Value)>& /*visit*/) override {
+    count = objects.size();
+    return {};
+  }
+  Reading for_each_crd(const std::function<void(const InstalledNames&)>& /*visit*/) override { return {}; }
+  bool lacks_service(std::string_view /*namespace_name*/, std::string_view /*name*/) override { return true; }
+
+  std::vector<Value> objects;
+};
+
+/// Nothing if it is past a limit.
+std::optional<Verdict> checked_verdict(const Request& request, Setting::Origin origin, Store& store) {
+  static const Policy policy;
+  int looks = 0;
+  try {
+    Verdict verdict = judge(request, {.policy = policy, .origin = origin, .store = &store, .expired = [&] {
+                                        return ++looks > most_looks_at_the_clock;
+                                      }});
+    for (const Finding& finding : verdict.findings) {
+      expect(!has_controls(finding.message + finding.fix + finding.field), "a finding is printable");
+    }
+    for (const std::string& line : warning_lines(verdict, true))
+      expect(!has_controls(line), "a warning is printable");
+    if (verdict.denies()) {
+      const std::string denial = denial_message(verdict, request, policy);
+      expect(denial.size() <= longest_denial && !has_controls(denial, "\n"),
+             "a denial is short and printable");
+    }
+    return verdict;
+  } catch (const LimitExceeded&) {
+    return std::nullopt;
+  }
+}
+
+Crd crd_around(const Value& spec_schema) {
+  static const Value frame =
+      parse_json(R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+    "metadata": {"name": "widgets.example.com", "generation": 1},
+    "spec": {"group": "example.com", "scope": "Cluster", "names": {"plural": "widgets", "kind": "Widget"},
+             "versions": [{"name": "v1", "served": true, "storage": true}]}})");
+  Value crd = frame;
+  Value& root = crd.find("spec")->find("versions")->items()[0].set("schema", {}).set("openAPIV3Schema", {});
+  root.set("type", "object");
+  root.set("properties", {}).set("spec", spec_schema);
+  return read_crd(std::move(crd));
+}
+
+}  // namespace
+
+void fuzz_review(std::string_view input) {
+  const AdmissionRequest review = decode_review(input);
+  if (!review.can_be_answered()) return;
+  const Value answer = parse_json(encode_review(review, {.denial = review.name}));
+  expect(answer["response"]["uid"].text() == review.uid, "the answer repeats the uid");
+  if (review.fault || review.out_of_scope || (review.object.is_null() && review.old_object.is_null())) return;
+
+  const Crd stored = read_crd(review.old_object);
+  const Crd proposed = read_crd(review.object);
+  ListStore store;
+  store.objects.push_back(review.object["status"]);
+  checked_verdict({.stored = review.old_object.is_null() ? nullptr : &stored,
+                   .proposed = review.object.is_null() ? nullptr : &proposed,
+                   .user = review.user,
+                   .converted_from_v1beta1 = review.converted_from_v1beta1},
+                  Setting::Origin::api_server, store);
+}
+
+void fuzz_yaml(std::string_view input) {
+  for (Document& document : documents_in(input)) {
+    for (const Surprise& surprise : document.surprises) {
+      expect(!has_controls(surprise.message + surprise.fix), "a surprise is printable");
+    }
+    if (!document.value.is_object()) continue;
+    expect(parse_documents(to_json(document.value)).at(0).value == document.value,
+           "as JSON it reads the same");
+    if (!is_crd(document.value)) continue;
+    const Crd crd = read_crd(std::move(document.value));
+    ListStore store;
+    checked_verdict({.proposed = &crd, .surprises = document.surprises}, Setting::Origin::manifest, store);
+  }
+}
+
+void fuzz_paths(std::string_view input) {
+  const auto dotted = parse_field_path(input, false);
+  expect(!dotted || dotted == parse_field_path(input, true),
+         "quoting only adds to what a field path can say");
+  parse_json_path(input);
+  split_url(input);
+  for (const std::string_view format : checked_format_names()) has_format(input, format, newest_release);
+
+  const Path root;
+  expect(!has_controls(root.key(input).str()) && is_within(root.key(input).str(), "."),
+         "a path is printable");
+
+  Budget budget;
+  Patterns patterns(budget);
+  try {
+    if (patterns.fault(input, newest_release)) return;
+    alternatives_of(input);
+    patterns.matches(input, input);
+  } catch (const LimitExceeded&) {
+    return;
+  }
+}
+
+void fuzz_comparison(std::string_view input) {
+  const std::vector<Document> documents = documents_in(input);
+  if (documents.size() < 2) return;
+  const Crd stored = crd_around(documents[0].value);
+  const Crd proposed = crd_around(documents[1].value);
+  ListStore store;
+  for (const Document& spec : std::span(documents).subspan(2)) {
+    store.objects.push_back(
+        Value::object({{"apiVersion", "example.com/v1"}, {"kind", "Widget"}, {"spec", spec.value}}));
+  }
+  checked_verdict({.stored = &stored, .proposed = &proposed}, Setting::Origin::manifest, store);
+  const auto unchanged =
+      checked_verdict({.stored = &stored, .proposed = &stored}, Setting::Origin::api_server, store);
+  expect(!unchanged || !unchanged->denies(), "an update that leaves spec alone is allowed");
+}
+
+}  // namespace crdgate::test
