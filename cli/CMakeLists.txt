@@ -4,5 +4,3 @@ set_target_properties(crdgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 target_link_libraries(crdgate PRIVATE crdgate_server CLI11::CLI11)
 set_source_files_properties(main.cpp report_sarif.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_VERSION="${PROJECT_VERSION}")
-# Flags are read once, and CLI11 is slow to optimise.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
