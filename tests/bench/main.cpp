@@ -156,10 +156,14 @@ Times rehearse(Change& change, std::chrono::seconds time) {
   Value proposed = parse_json(change.proposed);
   ApiCall call{.method = "POST", .path = crds_path};
   if (!change.stored.empty()) {
-    const Value stored = control_plane().create_object(parse_json(change.stored));
+    Value stored = control_plane().create_object(parse_json(change.stored));
+    call = {.method = "PUT", .path = fmt::format("{}/{}", crds_path, stored["metadata"]["name"].text())};
+    // The API server's controllers go on writing to its status for a moment.
+    for (Value earlier; earlier != stored; earlier = std::exchange(stored, client.get(call.path, soon()))) {
+      std::this_thread::sleep_for(1s);
+    }
     proposed.find("metadata")->set("resourceVersion", stored["metadata"]["resourceVersion"]);
     change.stored = to_json(stored);
-    call = {.method = "PUT", .path = fmt::format("{}/{}", crds_path, stored["metadata"]["name"].text())};
   }
   call.path += "?dryRun=All";
   call.body = to_json(proposed);
