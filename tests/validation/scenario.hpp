@@ -5,15 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/widgets.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate::test {
-
-Value yaml(std::string_view text);
-
-/// A sound CRD widgets.example.com, with one part of it replaced or patched by a fragment as in a rule's
-/// example.
-Value widget_crd(Example::Part part, std::string_view fragment);
 
 /// A store whose content, and whose faults, a test sets.
 struct FakeStore : Store {

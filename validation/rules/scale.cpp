@@ -131,8 +131,8 @@ void check_target(Inspection& in, const Version& version, const Role& role, std:
             fmt::format("Declare the field as {}, or correct the path.", wanted));
   } else if (!target.place->may_be(role.type)) {
     in.flag(is_selector ? scale_selector_not_string : scale_replicas_not_integer, place,
-            fmt::format("{} leads to the type {}, not {}, so the field can never be set; {}", role.key,
-                        quote(target.place->schema().type), role.type, role.breaks),
+            fmt::format("{} leads to a field of the type {}, not \"{}\", so it can never be set: {}",
+                        role.key, quote(target.place->schema().type), role.type, role.breaks),
             fmt::format("Point it at {}.", wanted));
   } else if (target.optional && role.path == &Scale::spec_replicas_path) {
     in.flag(scale_replicas_optional, place,

@@ -85,9 +85,8 @@ void judge_loss_of_all(const Crd& crd, const Setting& setting, const Rule& rule,
   if (count > 0) {
     Finding& finding =
         report.add(rule, place,
-                   fmt::format("{}{} {} would be {}: {}", reading.complete() ? "" : "at least ", count,
-                               count == 1 ? "object of the " + stored_kind(crd) : stored_kind(crd), outcome,
-                               names_of(named, count)),
+                   fmt::format("{}{} would be {}: {}", reading.complete() ? "" : "at least ",
+                               count_of(count, "stored object"), outcome, names_of(named, count)),
                    fix);
     finding.harmed_count = count;
     finding.objects = std::move(named);
