@@ -64,7 +64,10 @@ std::string_view Footprint::pass_string(std::string_view text) {
   } else if (text.front() == '"') {
     in_string_ = false;
   } else {
-    taken = std::ranges::find_if(text, [](char byte) { return byte == '"' || byte == '\\'; }) - text.begin();
+    // Two searches for one byte are quicker than one for either. The window keeps a string of escapes linear.
+    std::string_view run = text.substr(0, 256);
+    run = run.substr(0, run.find('"'));
+    taken = std::min(run.size(), run.find('\\'));
     text_ += taken;
   }
   longest_text_ = std::max(longest_text_, text_ - text_at_string_);

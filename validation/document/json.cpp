@@ -1,5 +1,6 @@
 #include "validation/document/json.hpp"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -32,6 +33,7 @@ class Cursor {
     if (between_tokens_ && byte > ' ' && byte != ',' && byte != ':') {
       token_ = here_;
       between_tokens_ = false;
+      if (byte == '"') set_prose_aside();
     }
     if (byte == '\n') {
       here_ = {here_.line + 1, 1};
@@ -43,6 +45,15 @@ class Cursor {
   Position take_token() {
     between_tokens_ = true;
     return token_;
+  }
+
+  /// The whole of the string that the parser has just read, of which it saw only the `rest`.
+  std::string take_string(const std::string& rest) {
+    std::string whole;
+    whole.reserve(prose_.size() + rest.size());
+    whole.append(prose_).append(rest);
+    prose_.clear();
+    return whole;
   }
 
   bool only_space_is_left() {
@@ -62,6 +73,23 @@ class Cursor {
   };
 
  private:
+  /// Descriptions are most of a CRD, and the parser takes them a byte at a time. So a string's beginning goes
+  /// past it, for as long as that is printable ASCII and line breaks.
+  void set_prose_aside() {
+    const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
+    const std::size_t before = chunk_.size();
+    while (true) {
+      const auto length = std::ranges::find_if_not(chunk_, is_plain) - chunk_.begin();
+      prose_.append(chunk_.data(), length);
+      chunk_.remove_prefix(length);
+      if (!chunk_.starts_with("\\n")) break;
+      prose_ += '\n';
+      chunk_.remove_prefix(2);
+    }
+    here_.column += static_cast<std::uint32_t>(before - chunk_.size());
+  }
+
+  std::string prose_;
   std::string_view chunk_;
   const ChunkSource* source_ = nullptr;
   Position here_{1, 1};
@@ -129,7 +157,8 @@ class Builder {
     return taken;
   }
 
-  const std::string& counted(const std::string& text) {
+  std::string counted(const std::string& as_parsed) {
+    std::string text = cursor_.take_string(as_parsed);
     text_bytes_ += text.size();
     if (text_bytes_ > limits_.text_bytes) {
       fail(fmt::format("more than the limit of {} MiB of text", limits_.text_bytes >> 20U), true);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tests/support/catch.hpp"
+#include "validation/document/text.hpp"
 
 namespace crdgate::test {
 namespace {
@@ -28,6 +29,22 @@ TEST_CASE("a member's position is its key's, in code points") {
   CHECK(value["é"].position == Position{2, 3});
   CHECK(value["b"].position == Position{2, 12});
   CHECK(value["b"].items()[0].position == Position{3, 5});
+}
+
+TEST_CASE("a string reads the same wherever its plain beginning ends, and wherever its text is cut") {
+  const std::string_view text = R"({"a\nb\\n":["","\n\n","x\"y\nz","tab\t\n","aé\n"],"n":1})";
+  const Value whole = parse_json(text);
+  CHECK(to_json(whole) == text);
+  CHECK(whole["n"].position.column == count_code_points(text) - 5);
+  for (std::size_t cut = 1; cut < text.size(); ++cut) {
+    std::string_view rest = text;
+    const ChunkSource in_pieces = [&] {
+      return std::exchange(rest, rest.substr(std::min(cut, rest.size()))).substr(0, cut);
+    };
+    CHECK(parse_json_list(in_pieces, [](const Value&) {}) == whole);
+  }
+  for (const char* malformed : {"\"abc", "\"a\nb\"", "\"a\\", "\"a\xff\""})
+    CHECK_THROWS_AS(parse_json(malformed), ParseError);
 }
 
 TEST_CASE("malformed JSON is refused without quoting the input") {
