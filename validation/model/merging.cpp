@@ -30,6 +30,7 @@ bool counts_as_absent(std::string_view key, const Value& value) {
 bool alike(const Value& a, const Value& b);
 
 bool keywords_alike(std::string_view key, const Value& a, const Value& b) {
+  if (a.is_string() && a == b) return true;
   if (counts_as_absent(key, a) || counts_as_absent(key, b)) {
     return counts_as_absent(key, a) && counts_as_absent(key, b);
   }
@@ -54,11 +55,17 @@ bool alike(const Value& a, const Value& b) {
 }  // namespace
 
 bool merges_schemas(const Crd& crd) {
+  if (crd.v1beta1 || crd.versions.empty()) return false;
+  const auto shares_first = [&](const Version& version) {
+    return version.schema == crd.versions.front().schema;
+  };
+  if (std::ranges::all_of(crd.versions, shares_first)) return true;
+
   const auto versions = (*crd.document)["spec"]["versions"].items();
   const auto like_first = [&](const Value& version) {
     return alike(version["schema"]["openAPIV3Schema"], versions.front()["schema"]["openAPIV3Schema"]);
   };
-  return !crd.v1beta1 && !versions.empty() && std::ranges::all_of(versions.subspan(1), like_first);
+  return !versions.empty() && std::ranges::all_of(versions.subspan(1), like_first);
 }
 
 }  // namespace crdgate
