@@ -74,7 +74,7 @@ class Cursor {
 
  private:
   /// Descriptions are most of a CRD, and the parser takes them a byte at a time. So a string's beginning goes
-  /// past it, for as long as that is printable ASCII and line breaks.
+  /// past it, for as long as that is printable ASCII, line breaks and quotes.
   void set_prose_aside() {
     const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
     const std::size_t before = chunk_.size();
@@ -82,8 +82,8 @@ class Cursor {
       const auto length = std::ranges::find_if_not(chunk_, is_plain) - chunk_.begin();
       prose_.append(chunk_.data(), length);
       chunk_.remove_prefix(length);
-      if (!chunk_.starts_with("\\n")) break;
-      prose_ += '\n';
+      if (!chunk_.starts_with(R"(\n)") && !chunk_.starts_with(R"(\")")) break;
+      prose_ += chunk_[1] == 'n' ? '\n' : '"';
       chunk_.remove_prefix(2);
     }
     here_.column += static_cast<std::uint32_t>(before - chunk_.size());
