@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,6 +74,8 @@ struct Inspection {
   Validator& validator;
   Budget& budget;
   Report& report;
+  /// Generated schemas repeat a few patterns hundreds of times.
+  std::set<std::string_view> sound_patterns;
 };
 
 /// Rules that share a subject and a file. The walk calls whichever checks they have.

@@ -47,7 +47,8 @@ constexpr Rule control_character{
 
 void check_pattern(Inspection& in, const Node& node) {
   const std::string_view pattern = node.schema.pattern;
-  if (pattern.empty() || in.patterns.fault(pattern, newest_release)) return;
+  if (pattern.empty() || in.sound_patterns.contains(pattern) || in.patterns.fault(pattern, newest_release))
+    return;
   in.budget.spend(pattern.size());
   const auto alternatives = alternatives_of(pattern);
   if (alternatives.empty()) return;
@@ -73,6 +74,8 @@ void check_pattern(Inspection& in, const Node& node) {
   } else if (pattern.starts_with('^') && pattern.ends_with('$') && !has_both(alternatives.front()) &&
              !has_both(alternatives.back())) {
     unanchored("anchors only the start of its first alternative and the end of its last");
+  } else {
+    in.sound_patterns.insert(pattern);
   }
 }
 

@@ -36,7 +36,7 @@ bool narrows_type(const Retention& before, const Retention& after) {
 /// Whether a constraint here can tell that a default was filled in somewhere below.
 bool notices_defaults(const Schema& s) {
   return s.property_count.max || !s.enumeration.empty() || !s.all_of.empty() || !s.any_of.empty() ||
-         !s.one_of.empty() || s.negation || s.list_type == "set" || s.list_type == "map";
+         !s.one_of.empty() || s.negation || s.list_type == "set";
 }
 
 /// Whether a declared schema keeps and allows all that no schema did.
@@ -124,9 +124,7 @@ class Walk {
 
   void compare_default(const Value* before, const Value* after, const Site& site) {
     if (before == after || (before != nullptr && after != nullptr && *before == *after)) return;
-    const bool may_refuse =
-        after != nullptr && (site.defaults_noticed || after->is_object() || after->is_array() ||
-                             (after_.scale() != nullptr && after->number() < 0));
+    const bool may_refuse = after != nullptr && site.defaults_noticed;
     add(default_changed, may_refuse ? Risk::refuses_values : Risk::changes_behaviour, site,
         after == nullptr ? "the default is removed, so objects that got it only on reads lose it"
                          : fmt::format("the default becomes {}, which objects without the field show at once",

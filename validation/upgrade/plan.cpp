@@ -17,6 +17,11 @@ bool drops_data(const Change& change) {
   return change.risk == Risk::drops_data;
 }
 
+/// A default seldom makes an object invalid, but that is not provable from the schema.
+bool may_harm(const Change& change) {
+  return change.risk != Risk::changes_behaviour || change.rule == &changes::default_changed;
+}
+
 class Planner {
  public:
   Planner(const Crd& stored, const Crd& proposed, Budget& budget)
@@ -56,7 +61,7 @@ class Planner {
                                (after.storage && new_.conversion.by_webhook());
     Trial trial{&before, &after, is_in_use(before, after), {}};
     for (Change& change : changes) {
-      if (trial.validates ? change.risk != Risk::changes_behaviour : holds_objects && drops_data(change)) {
+      if (trial.validates ? may_harm(change) : holds_objects && drops_data(change)) {
         trial.changes.push_back(std::move(change));
       } else if (has_clients) {
         plan_.untried.push_back(std::move(change));

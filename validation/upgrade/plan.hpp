@@ -15,7 +15,7 @@ struct Trial {
   const Version* after;
   /// The server validates only at the version that a client uses. At a storage version it merely prunes.
   bool validates;
-  /// Never empty, and all of them risky.
+  /// Never empty.
   std::vector<Change> changes;
 };
 

@@ -130,9 +130,7 @@ class Hearing {
 
   /// A risky change to a version that holds no objects can only trouble its clients.
   void note_untried(const Change& change) {
-    if (change.risk == Risk::changes_behaviour) {
-      add(change, change.what, change.fix, Severity::warning);
-    } else if (is_authors_check(setting_)) {
+    if (change.risk == Risk::changes_behaviour || is_authors_check(setting_)) {
       weigh(change, {}, {without_store(setting_)});
     } else {
       add(change, change.what + "; this affects the version's clients, not what is stored", change.fix,
@@ -192,6 +190,8 @@ class Hearing {
               change.fix, blocks ? Severity::error : Severity::warning);
       finding.harmed_count = casualties.count;
       finding.objects = std::move(casualties.named);
+    } else if (change.risk == Risk::changes_behaviour) {
+      add(change, change.what, change.fix, Severity::warning);
     } else if (scan.reading.complete()) {
       add(change,
           scan.seen == 0

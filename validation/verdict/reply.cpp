@@ -43,17 +43,25 @@ std::vector<std::string> fields_of(std::span<const Finding* const> findings) {
   return fields;
 }
 
+std::string place_of(const Finding& finding, std::size_t field_bytes) {
+  const std::string field = shorten(finding.field, field_bytes);
+  return finding.version.empty() ? field
+                                 : fmt::format("{}{}in {}", field, field.empty() ? "" : " ", finding.version);
+}
+
 std::string statement(const Finding& finding) {
-  std::string place = shorten(finding.field, 200);
-  if (!finding.version.empty()) place += fmt::format("{}in {}", place.empty() ? "" : " ", finding.version);
+  const std::string place = place_of(finding, 200);
   return fmt::format("{}{}{}", place, place.empty() ? "" : ": ", finding.message);
 }
 
 std::string and_the_rest(std::span<const Finding* const> rest) {
   if (rest.empty()) return "";
-  std::vector<std::string> fields = fields_of(rest);
-  for (std::string& field : fields) field = shorten(field, 80);
-  return fmt::format(" ({} more like it, at {})", rest.size(), list_some(fields, 3));
+  constexpr std::size_t most_listed = 3;
+  std::vector<std::string> places;
+  for (const Finding* finding : rest.first(std::min(rest.size(), most_listed)))
+    places.push_back(place_of(*finding, 80));
+  return fmt::format(" ({} more like it: {}{})", rest.size(), fmt::join(places, ", "),
+                     rest.size() > most_listed ? ", ..." : "");
 }
 
 std::string denial_entry(const Group& group) {

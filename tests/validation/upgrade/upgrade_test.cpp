@@ -170,6 +170,20 @@ TEST_CASE("harm is laid at the change that causes it") {
   });
 }
 
+TEST_CASE("a default is a warning, until an object shows otherwise") {
+  constexpr std::string_view before =
+      "{type: object, additionalProperties: {type: object, properties: {a: {type: string}}}}";
+  constexpr std::string_view after =
+      "{type: object, additionalProperties: {type: object, properties: {a: {type: string, default: 1}}}}";
+  check_all({{before, after, "{k: {a: x}}", "warning default-changed .spec.*.a"},
+             {before, after, "{k: {}}", "error default-changed .spec.*.a at .spec.k.a"}});
+  Scenario by_its_author;
+  by_its_author.update(Part::field, before, after);
+  by_its_author.setting.origin = Setting::Origin::manifest;
+  by_its_author.setting.store = nullptr;
+  CHECK(upgrade_findings(by_its_author) == "warning default-changed .spec.*.a");
+}
+
 TEST_CASE("a number's format harms objects only on a release that enforces it") {
   Scenario scenario;
   scenario.update(Part::field, "{type: integer, format: int64}", "{type: integer, format: int32}");
