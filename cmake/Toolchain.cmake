@@ -18,7 +18,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+set(sanitized 0)
 if(CRDGATE_SANITIZERS)
+  set(sanitized 1)
   add_compile_options(-fsanitize=${CRDGATE_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CRDGATE_SANITIZERS})
   # GCC warns of the fences in Asio, which ThreadSanitizer cannot follow.

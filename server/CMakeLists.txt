@@ -3,4 +3,4 @@ crdgate_library(crdgate_server . PUBLIC crdgate_verdict crdgate_certs crdgate_cl
 set_source_files_properties(metrics.cpp server.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(process_memory.cpp PROPERTIES
-                            COMPILE_DEFINITIONS CRDGATE_SANITIZED=$<BOOL:${CRDGATE_SANITIZERS}>)
+                            COMPILE_DEFINITIONS CRDGATE_SANITIZED=${sanitized})

@@ -28,7 +28,7 @@ crdgate_tests(chart crdgate_verdict)
 add_dependencies(cli_tests crdgate)
 add_dependencies(server_tests crdgate)
 add_dependencies(apiserver_tests crdgate)
-target_compile_definitions(server_tests PRIVATE CRDGATE_SANITIZED=$<BOOL:${CRDGATE_SANITIZERS}>)
+target_compile_definitions(server_tests PRIVATE CRDGATE_SANITIZED=${sanitized})
 target_compile_definitions(chart_tests PRIVATE CRDGATE_VERSION="${PROJECT_VERSION}")
 
 add_executable(crdgate_bench bench/main.cpp bench/workloads.cpp apiserver/control_plane.cpp)

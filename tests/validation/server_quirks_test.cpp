@@ -51,6 +51,13 @@ TEST_CASE("the corners of the API server's validation are known") {
       {two_versions(schema("definitions: {}"), status + schema()), 34, "keyword-misplaced"},
       {two_versions(schema(), schema()) + "status: {conditions: [{lastTransitionTime: now}]}", 34,
        "wrong-type"},
+      {two_versions(schema(), schema("dependencies: []")), 34, "wrong-type"},
+      {two_versions("selectableFields: [], " + schema(), schema()), 29, "field-too-new"},
+      {two_versions(schema("anyOf: [{type: integer}, {type: string, x-kubernetes-validations: [{}]}]"),
+                    schema()),
+       21, ""},
+      {crd("validation: {openAPIV3Schema: {}}, versions: [{name: v1, storage: true, schema: {}}]", "v1beta1"),
+       21, "v1beta1-layout"},
   };
   for (const auto& [manifest, minor, rule] : cases) {
     CAPTURE(manifest, minor);

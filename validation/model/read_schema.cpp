@@ -92,7 +92,7 @@ class SchemaReader {
       case Keyword::definitions:
       case Keyword::pattern_properties:
         return decoder_.expect(key, value, Kind::object) && !value.members().empty();
-      case Keyword::dependencies:
+      case Keyword::dependencies: return decoder_.expect(key, value, Kind::object);
       case Keyword::additional_items: return true;
     }
     return false;

@@ -18,6 +18,9 @@ class Source {
     return member != nullptr ? Source(*member) : *this;
   }
 
+  /// Whether a member was written with a value, even one that means nothing.
+  bool has(std::string_view key) const { return value_ != nullptr && !(*value_)[key].is_null(); }
+
   Position position() const { return value_ != nullptr ? value_->position : Position{}; }
 
   /// Whether both were written alike, which proves that they mean the same.

@@ -85,18 +85,14 @@ bool is_bound_by_status(const Crd& crd, const Version& version) {
                      : &version == &crd.versions.front() && merges_schemas(crd);
 }
 
-bool is_empty_map(const Schema& schema, Keyword keyword) {
-  static const Value empty = Value::object();
-  return schema.source[name_of(keyword)].reads_like(Source(empty)) &&
-         !schema.source.reads_like(Source(empty));
-}
-
 void check_root_under_status(Inspection& in, const Node& node) {
-  const auto forbid = [&](Keyword keyword) {
-    if (!node.schema.has(keyword) && !is_empty_map(node.schema, keyword)) return;
+  const auto refuse = [&](Keyword keyword) {
     in.flag(keyword_misplaced, node.place(keyword),
             fmt::format("with the status subresource, the root cannot have this {}", name_of(keyword)),
             "Remove it, or move it under spec or status, which are validated apart.");
+  };
+  const auto forbid = [&](Keyword keyword) {
+    if (node.schema.has(keyword)) refuse(keyword);
   };
   for (const Keyword keyword : {Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation,
                                 Keyword::default_value, Keyword::enumeration, Keyword::min_properties,
@@ -105,7 +101,7 @@ void check_root_under_status(Inspection& in, const Node& node) {
   }
   // With any content, these are unsupported everywhere.
   for (const Keyword keyword : {Keyword::definitions, Keyword::pattern_properties}) {
-    if (!node.schema.has(keyword)) forbid(keyword);
+    if (!node.schema.has(keyword) && node.schema.source.has(name_of(keyword))) refuse(keyword);
   }
   if (in.since(15)) {
     forbid(Keyword::embedded_resource);

@@ -134,9 +134,12 @@ void note_version(Tally& tally, const Version& version, const Serving* own) {
     tally.note(feature,
                {fmt::format("spec.versions[*].{}", key), version.source[key].position(), version.name});
   };
-  if (version.deprecated) note({"deprecated", 19, 19}, "deprecated");
+  if (version.source.has("deprecated")) note({"deprecated", 19, 19}, "deprecated");
   if (version.deprecation_warning) note({"deprecationWarning", 19, 19}, "deprecationWarning");
-  if (!version.selectable_fields.empty()) note({"selectableFields", 30, 31}, "selectableFields");
+  if (version.source.has("selectableFields")) {
+    // Where the feature is only switched off, an empty list loses nothing.
+    note({"selectableFields", 30, version.selectable_fields.empty() ? 30 : 31}, "selectableFields");
+  }
   if (own != nullptr && own->schema) note({"a version's own schema", 13, 15}, "schema");
   if (own != nullptr && own->subresources) note({"a version's own subresources", 13, 15}, "subresources");
   if (own != nullptr && !own->columns.empty())

@@ -90,8 +90,9 @@ constexpr Rule dialect_declared{
     {.bad = "{type: string, $schema: 'http://json-schema.org/draft-07/schema#'}", .good = "{type: string}"}};
 
 /// What the server's structural form keeps of a schema. An empty list of constraints leaves no trace in it.
-bool leaves_trace(const Schema& schema, Keyword keyword) {
+bool leaves_trace(const Inspection& in, const Schema& schema, Keyword keyword) {
   switch (keyword) {
+    case Keyword::validations: return schema.has(keyword) && in.since(25);
     case Keyword::example:
     case Keyword::external_docs: return false;
     case Keyword::properties: return !schema.properties.empty();
@@ -103,29 +104,30 @@ bool leaves_trace(const Schema& schema, Keyword keyword) {
   }
 }
 
-std::optional<Keyword> first_keyword_beyond(const Schema& schema, std::initializer_list<Keyword> allowed) {
+std::optional<Keyword> first_keyword_beyond(const Inspection& in, const Schema& schema,
+                                            std::initializer_list<Keyword> allowed) {
   for (std::size_t i = 0; i < keyword_count; ++i) {
     const auto keyword = static_cast<Keyword>(i);
-    if (leaves_trace(schema, keyword) && std::ranges::count(allowed, keyword) == 0) return keyword;
+    if (leaves_trace(in, schema, keyword) && std::ranges::count(allowed, keyword) == 0) return keyword;
   }
   return std::nullopt;
 }
 
-bool is_int_or_string_branch(const Node& node) {
+bool is_int_or_string_branch(const Inspection& in, const Node& node) {
   if (node.edge != Edge::branch || node.name != "anyOf") return false;
   const Node& holder = *node.parent;
   const bool in_first_all_of = holder.edge == Edge::branch && !holder.parent->in_combinator() &&
                                &holder.schema == holder.parent->schema.all_of.data();
   const auto& branches = holder.schema.any_of;
-  const auto is_only = [](const Schema& s, std::string_view type) {
-    return s.type == type && !first_keyword_beyond(s, {Keyword::type});
+  const auto is_only = [&](const Schema& s, std::string_view type) {
+    return s.type == type && !first_keyword_beyond(in, s, {Keyword::type});
   };
   return (!holder.in_combinator() || in_first_all_of) && branches.size() == 2 &&
          is_only(branches[0], "integer") && is_only(branches[1], "string");
 }
 
 void check_inside_combinator(Inspection& in, const Node& node) {
-  if (is_int_or_string_branch(node)) return;
+  if (is_int_or_string_branch(in, node)) return;
   const Schema& s = node.schema;
   const auto forbid = [&](Keyword keyword, bool present) {
     if (!present) return;
@@ -194,8 +196,8 @@ void check_resource_field(Inspection& in, const Node& node) {
   }
   if (node.name != "metadata" || !node.parent->is_root()) return;
   const std::string fix = "Remove it: only type, and the properties name and generateName, are allowed here.";
-  if (const auto extra =
-          first_keyword_beyond(node.schema, {Keyword::type, Keyword::properties, Keyword::default_value})) {
+  if (const auto extra = first_keyword_beyond(in, node.schema,
+                                              {Keyword::type, Keyword::properties, Keyword::default_value})) {
     in.flag(root_metadata_restricted, node.place(*extra),
             fmt::format("the root's metadata cannot have {}", name_of(*extra)), fix);
   }

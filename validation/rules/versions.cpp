@@ -122,7 +122,9 @@ void check_v1beta1_layout(Inspection& in, const V1beta1Layout& layout) {
     const auto like_first = [&](const Version& v) {
       return v.source[key].reads_like(versions.front().source[key]);
     };
-    if (is_set(layout.shared) && std::ranges::any_of(layout.own, is_set)) {
+    const auto has_holder = [&](const Version& v) { return key == "schema" && v.source.has(key); };
+    if (is_set(layout.shared) &&
+        (std::ranges::any_of(layout.own, is_set) || std::ranges::any_of(versions, has_holder))) {
       in.flag(v1beta1_layout, in.in_spec(top_key),
               fmt::format("{} is declared both at the top and in a version", key),
               "Keep only one of the two.");

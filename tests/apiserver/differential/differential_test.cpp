@@ -72,6 +72,14 @@ bool hangs_on_compiling_cel(std::string_view refusal) {
   return refusal.find("compil") != std::string_view::npos || refusal.find("CEL") != std::string_view::npos;
 }
 
+/// Up to 1.22 the server loses its place in the JSON after a null in an enum, and below `items` it reads keys
+/// in any case. crdgate does not imitate either.
+bool trips_old_decoder(const Value& crd) {
+  const std::string json = to_json(crd);
+  return control_plane().release() < Release{23} &&
+         (json.find(R"("enum":[null])") != std::string::npos || json.find("maxlength") != std::string::npos);
+}
+
 TEST_CASE("a mutated CRD is invalid if and only if the API server refuses it", "[differential]") {
   const Seeds seeds("CRDGATE_MUTATIONS", 500);
   const auto base_of_updates = [](std::uint64_t number) {
@@ -100,6 +108,7 @@ TEST_CASE("a mutated CRD is invalid if and only if the API server refuses it", "
     std::string changes;
     for (std::size_t count = 1 + dice.below(2); count > 0; --count) changes += mutate_crd(dice, crd) + "; ";
     if (is_update && crd["metadata"]["name"] != stored["metadata"]["name"]) continue;
+    if (trips_old_decoder(crd)) continue;
 
     const std::string query = "?dryRun=All&fieldValidation=Strict";
     const std::string refusal =
