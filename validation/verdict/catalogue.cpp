@@ -3,6 +3,7 @@
 #include <map>
 
 #include "validation/rules/families.hpp"
+#include "validation/rules/installed.hpp"
 #include "validation/rules/manifests.hpp"
 #include "validation/upgrade/rules.hpp"
 #include "validation/verdict/excuses.hpp"
@@ -16,6 +17,7 @@ struct Catalogue {
     for (const Family* family : crd_families) add(family->title, family->rules);
     add(manifest_rules.title, manifest_rules.rules);
     add(neighbour_rules.title, neighbour_rules.rules);
+    add(installed_rules.title, installed_rules.rules);
     add("Changes that can lose data", changes::data_rules);
     add("Changes that can refuse values", changes::value_rules);
     add("Changes in behaviour", changes::behaviour_rules);

@@ -1,5 +1,6 @@
 #include "validation/verdict/neighbours.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -7,7 +8,6 @@
 #include "validation/document/text.hpp"
 
 namespace crdgate {
-namespace {
 
 using Part = Example::Part;
 
@@ -32,6 +32,8 @@ constexpr Rule name_shadows_other_group{
      .bad = "{names: {shortNames: [wg]}}",
      .good = "{names: {shortNames: [wdg]}}",
      .installed = "{group: rail.example, names: {plural: wagons, kind: Wagon, shortNames: [wg]}}"}};
+
+namespace {
 
 constexpr Rule names_unchecked{
     "names-unchecked",
@@ -142,6 +144,11 @@ void check_service(const Crd& proposed, const Crd* stored, Store& store, Report&
 const Family neighbour_rules{
     .title = "Against what is installed",
     .rules = {&name_taken, &name_shadows_other_group, &names_unchecked, &conversion_service_missing}};
+
+bool share_a_name(const Names& one, const Names& other) {
+  const auto claims = claims_of(one);
+  return std::ranges::any_of(claims_of(other), [&](const auto& held) { return claims.contains(held.first); });
+}
 
 void check_neighbours(const Crd& proposed, const Crd* stored, Store& store, Report& report) {
   check_names(proposed, stored, store, report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "validation/rules/families.hpp"
+#include "validation/rules/installed.hpp"
 #include "validation/rules/manifests.hpp"
 #include "validation/rules/tolerance.hpp"
 #include "validation/verdict/catalogue.hpp"
@@ -67,7 +68,34 @@ class Judge {
     return conclude(weighed(report.take()), {.proposed = &crd}).findings;
   }
 
+  Verdict decide_state(const Crd& crd) {
+    Report report = new_report(crd);
+    check_state(crd, report);
+    if (setting_.store != nullptr) check_neighbours(crd, nullptr, *setting_.store, report);
+    return conclude(weighed(report.take()), {.proposed = &crd});
+  }
+
+  Verdict decide_stored_objects(const Crd& crd, Reading& reading) {
+    reading = {};
+    if (!crd.may_have_objects()) return {};
+    const Version* version = crd.readable_version();
+    if (version == nullptr) {
+      reading = {Reading::Outcome::failed, "no version is served", "Serve one, so that they can be listed."};
+      return {};
+    }
+    Validator in_cluster(holder(), patterns_, budget_);
+    InvalidObjects invalid(crd, *version, in_cluster, setting_.objects_named);
+    reading = setting_.store->for_each_object(crd, version->name,
+                                              [&](const Value& object) { invalid.check(object); });
+    Report report = new_report(crd);
+    invalid.report_to(report, reading.complete());
+    return conclude(weighed(report.take()), {.proposed = &crd});
+  }
+
  private:
+  /// To call an object harmed takes a release that somebody named, or behaviour that has been observed.
+  Release holder() const { return setting_.cluster.value_or(target_.value_or(newest_tested_release)); }
+
   bool is_manifest() const { return setting_.origin == Setting::Origin::manifest; }
 
   /// The webhook's findings must fit in its pod. The CLI's may also be advice on every field.
@@ -122,9 +150,7 @@ class Judge {
     if (setting_.store != nullptr)
       check_neighbours(*request.proposed, request.stored, *setting_.store, report);
     if (request.stored == nullptr) return;
-    // To call an object harmed takes a release that somebody named, or behaviour that has been observed.
-    const Release holder = setting_.cluster.value_or(target_.value_or(newest_tested_release));
-    Validator in_cluster(holder, patterns_, budget_);
+    Validator in_cluster(holder(), patterns_, budget_);
     judge_changes(request, setting_, in_cluster, budget_, report);
   }
 
@@ -168,6 +194,14 @@ bool Verdict::denies() const {
 
 Verdict judge(const Request& request, const Setting& setting) {
   return Judge(setting).decide(request);
+}
+
+Verdict judge_state(const Crd& installed, const Setting& setting) {
+  return Judge(setting).decide_state(installed);
+}
+
+Verdict judge_stored_objects(const Crd& installed, const Setting& setting, Reading& reading) {
+  return Judge(setting).decide_stored_objects(installed, reading);
 }
 
 Findings judge_sample(const Document& resource, const Crd& crd, const Setting& setting) {

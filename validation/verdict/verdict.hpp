@@ -74,6 +74,13 @@ struct Verdict {
 /// The one decision that every front shares. Throws LimitExceeded.
 Verdict judge(const Request& request, const Setting& setting);
 
+/// For an audit: what has become of an installed CRD, and with a store, how it stands with the others. It
+/// looks at no schema.
+Verdict judge_state(const Crd& installed, const Setting& setting);
+
+/// For an audit: the objects in the setting's store that their CRD refuses. `reading` tells if all were seen.
+Verdict judge_stored_objects(const Crd& installed, const Setting& setting, Reading& reading);
+
 /// What the server would refuse in a custom resource of `crd`, or drop from it. Throws LimitExceeded.
 Findings judge_sample(const Document& resource, const Crd& crd, const Setting& setting);
 

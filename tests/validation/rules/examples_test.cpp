@@ -7,6 +7,7 @@
 #include "tests/support/process.hpp"
 #include "tests/validation/scenario.hpp"
 #include "validation/model/names.hpp"
+#include "validation/rules/installed.hpp"
 #include "validation/verdict/catalogue.hpp"
 
 namespace crdgate::test {
@@ -59,6 +60,16 @@ Findings findings_for(const Example& example, std::string_view fragment) {
   return judge(request, scenario.setting).findings;
 }
 
+Findings audit_findings_for(const Example& example, std::string_view fragment) {
+  Scenario scenario;
+  if (example.stored.empty())
+    return judge_state(read_crd(widget_crd(example.part, fragment)), scenario.setting).findings;
+  scenario.install(widget_crd(example.part, fragment));
+  scenario.store.add(example.stored);
+  Reading reading;
+  return judge_stored_objects(*scenario.stored, scenario.setting, reading).findings;
+}
+
 std::string described(const Findings& findings) {
   std::string text;
   for (const Finding& f : findings) {
@@ -70,9 +81,10 @@ std::string described(const Findings& findings) {
 
 TEST_CASE("every rule flags its bad example at its severity, and passes its good one") {
   for (const RuleFamily& family : rule_families()) {
+    const auto try_example = family.title == installed_rules.title ? audit_findings_for : findings_for;
     for (const Rule* rule : family.rules) {
-      const Findings bad = findings_for(rule->example, rule->example.bad);
-      const Findings good = findings_for(rule->example, rule->example.good);
+      const Findings bad = try_example(rule->example, rule->example.bad);
+      const Findings good = try_example(rule->example, rule->example.good);
       INFO(rule->id << "\nbad:\n" << described(bad) << "good:\n" << described(good));
       const auto flagged = std::ranges::find(bad, rule, &Finding::rule);
       CHECK(flagged != bad.end());

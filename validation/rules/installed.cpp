@@ -1,0 +1,174 @@
+#include "validation/rules/installed.hpp"
+
+#include <fmt/format.h>
+
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+
+namespace crdgate {
+namespace {
+
+using Part = Example::Part;
+
+constexpr Rule crd_not_established{
+    "crd-not-established",
+    Category::defect,
+    Severity::warning,
+    "An installed CRD is not established.",
+    "The API server does not serve it, so every request for its objects gives 404. The usual causes are a "
+    "name "
+    "that another CRD holds and a conversion `caBundle` that was never filled in.",
+    {.part = Part::crd,
+     .bad = "{status: {conditions: [{type: Established, status: 'False', reason: NotAccepted}]}}",
+     .good = "{status: {conditions: [{type: Established, status: 'False', reason: Installing}]}}"}};
+
+constexpr Rule crd_non_structural{
+    "crd-non-structural",
+    Category::defect,
+    Severity::warning,
+    "The API server has marked an installed CRD's schema as not structural.",
+    "It was created through v1beta1. It gets no pruning, defaults or `kubectl explain`, and it cannot be "
+    "installed again on 1.22 or later, as a restore would.",
+    {.part = Part::crd,
+     .bad = "{status: {conditions: [{type: NonStructuralSchema, status: 'True'}]}}",
+     .good = "{status: {conditions: [{type: NonStructuralSchema, status: 'False'}]}}"}};
+
+constexpr Rule crd_terminating{
+    "crd-terminating",
+    Category::defect,
+    Severity::warning,
+    "A CRD was deleted, but has not gone.",
+    "It waits for a finalizer, most often on an object whose operator was removed first. Until then no "
+    "object "
+    "can be created, and the CRD cannot be installed again.",
+    {.part = Part::crd,
+     .bad = "{metadata: {finalizers: [example.com/hold], deletionTimestamp: '2024-05-01T12:00:00Z'}}",
+     .good = "{metadata: {finalizers: [example.com/hold]}}"}};
+
+constexpr Rule stored_version_stale{
+    "stored-version-stale",
+    Category::defect,
+    Severity::warning,
+    "`status.storedVersions` lists a version that is no longer the storage version.",
+    "The API server refuses the upgrade that drops that version, until the objects are rewritten and the "
+    "entry "
+    "is removed. Neither happens by itself.",
+    {.part = Part::crd,
+     .bad = "{status: {storedVersions: [v1beta1, v1]}}",
+     .good = "{status: {storedVersions: [v1]}}"}};
+
+constexpr Rule stored_object_invalid{
+    "stored-object-invalid",
+    Category::defect,
+    Severity::warning,
+    "Objects are stored that the installed schema refuses. `crdgate audit --scan-objects` looks for them.",
+    "A restore cannot create them again. Before 1.30 any update is refused too, even the removal of a "
+    "finalizer.",
+    {.bad = "{type: integer, maximum: 5}", .good = "{type: integer, maximum: 10}", .stored = "{spec: 7}"}};
+
+/// The API server's own words, to follow a clause.
+std::string explanation(const Condition* condition) {
+  return condition == nullptr || condition->message.empty()
+             ? ""
+             : ": " + printable(shorten(condition->message, 300));
+}
+
+void check_conditions(const Crd& crd, Report& report) {
+  const Place place{"status.conditions"};
+  const Condition* established = crd.status.condition("Established");
+  const Condition* names = crd.status.condition("NamesAccepted");
+  if (established != nullptr && established->status != "True" && established->reason != "Installing") {
+    const bool names_clash = names != nullptr && names->status == "False";
+    report.add(crd_not_established, place,
+               "the API server does not serve this CRD" + explanation(names_clash ? names : established),
+               names_clash ? "Rename it, or delete whichever of the two CRDs is not needed."
+                           : "Mend that cause, and the API server establishes it by itself.");
+  }
+  if (crd.status.is_true("NonStructuralSchema")) {
+    report.add(
+        crd_non_structural, place,
+        "the schema is not structural" + explanation(crd.status.condition("NonStructuralSchema")),
+        "Upgrade to a release of its operator that has a v1 CRD, and set spec.preserveUnknownFields to "
+        "false.");
+  }
+}
+
+void check_termination(const Crd& crd, Report& report) {
+  if (!crd.is_terminating()) return;
+  std::vector<std::string> finalizers;
+  bool awaits_objects = false;
+  for (const Value& finalizer : crd.metadata()["finalizers"].items()) {
+    awaits_objects = awaits_objects || finalizer.text() == "customresourcecleanup.apiextensions.k8s.io";
+    finalizers.push_back(quote(finalizer.text()));
+  }
+  report.add(
+      crd_terminating, {"metadata.deletionTimestamp"},
+      fmt::format("it was deleted at {}, and still waits for {}",
+                  printable(crd.metadata()["deletionTimestamp"].text()),
+                  awaits_objects ? "its objects to go" : "the finalizers " + list_some(finalizers, 3)),
+      awaits_objects
+          ? fmt::format("See what is left with `kubectl get {} -A`. Run its operator again to finalize "
+                        "those objects, or remove their finalizers.",
+                        shell_word(printable(crd.name)))
+          : "Run the controller that owns them again, or remove them.");
+}
+
+void check_stored_versions(const Crd& crd, Report& report) {
+  const Version* storage = crd.storage_version();
+  if (storage == nullptr) return;
+  std::vector<std::string> stale;
+  for (const std::string_view version : crd.status.stored_versions) {
+    if (version != storage->name) stale.push_back(printable(version));
+  }
+  if (stale.empty()) return;
+  const Value patch =
+      Value::object({{"status", Value::object({{"storedVersions", Value::array({storage->name})}})}});
+  report.add(
+      stored_version_stale, {"status.storedVersions"},
+      fmt::format("objects may still be stored as {}, so an upgrade that drops {} will be refused",
+                  list_some(stale, 5), stale.size() == 1 ? "that version" : "one of those versions"),
+      fmt::format(
+          "Rewrite any objects with `kubectl get {0} -A -o json | kubectl replace -f -`. Once all have "
+          "been, run `kubectl patch crd {0} --subresource=status --type=merge -p {1}`.",
+          shell_word(printable(crd.name)), shell_word(to_json(patch))));
+}
+
+}  // namespace
+
+const Family installed_rules{.title = "In a live cluster",
+                             .rules = {&crd_not_established, &crd_non_structural, &crd_terminating,
+                                       &stored_version_stale, &stored_object_invalid}};
+
+void check_state(const Crd& crd, Report& report) {
+  check_conditions(crd, report);
+  check_termination(crd, report);
+  check_stored_versions(crd, report);
+}
+
+void InvalidObjects::check(const Value& object) {
+  ++seen_;
+  const Value& metadata = object["metadata"];
+  for (Violation& violation : validator_.check_resource(object, version_)) {
+    Tally& tally = tallies_[{std::move(violation.field), violation.constraint}];
+    if (std::exchange(tally.last, seen_) == seen_) continue;
+    if (++tally.count == 1) tally.demand = std::move(violation.demand);
+    if (tally.named.size() < most_named_) {
+      tally.named.push_back({std::string(metadata["namespace"].text()), std::string(metadata["name"].text()),
+                             HarmedObject::Effect::invalid, std::move(violation.path)});
+    }
+  }
+}
+
+void InvalidObjects::report_to(Report& report, bool saw_all) {
+  for (auto& [key, tally] : tallies_) {
+    Finding& finding = report.add(
+        stored_object_invalid, {key.first, {}, version_.name},
+        fmt::format("{} of {}{} stored {} would be refused, because this field {}", tally.count,
+                    saw_all ? "" : "the first ", seen_, printable(crd_.names.plural), tally.demand),
+        "Correct or delete those objects, or loosen the schema.");
+    finding.harmed_count = tally.count;
+    finding.objects = std::move(tally.named);
+  }
+}
+
+}  // namespace crdgate

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "validation/rules/inspection.hpp"
+
+namespace crdgate {
+
+/// Rules for what only an audit sees: what has become of a CRD in a cluster. They only warn, so that an
+/// audit's errors are exactly what the webhook would deny.
+extern const Family installed_rules;
+
+/// Looks at the CRD's status and metadata, and at no schema.
+void check_state(const Crd& crd, Report& report);
+
+/// Counts the stored objects that their own CRD would refuse, by field and constraint.
+class InvalidObjects {
+ public:
+  InvalidObjects(const Crd& crd, const Version& version, Validator& validator, std::size_t most_named)
+      : crd_(crd), version_(version), validator_(validator), most_named_(most_named) {}
+
+  /// An object as the API server gives it, pruned and defaulted. Throws LimitExceeded.
+  void check(const Value& object);
+  void report_to(Report& report, bool saw_all);
+
+ private:
+  struct Tally {
+    std::string demand;
+    std::size_t count = 0;
+    /// The number of the last object counted, since one can break a constraint in many items.
+    std::size_t last = 0;
+    std::vector<HarmedObject> named;
+  };
+
+  const Crd& crd_;
+  const Version& version_;
+  Validator& validator_;
+  std::size_t most_named_;
+  std::size_t seen_ = 0;
+  std::map<std::pair<std::string, std::string_view>, Tally> tallies_;
+};
+
+}  // namespace crdgate
