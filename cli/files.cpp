@@ -45,9 +45,12 @@ std::string read_file(const std::string& path) {
 }
 
 Policy load_policy(const std::string& path) {
-  if (path.empty()) return {};
+  return path.empty() ? Policy() : policy_in(read_file(path), path);
+}
+
+Policy policy_in(const std::string& content, const std::string& path) {
   try {
-    return read_policy(read_file(path));
+    return read_policy(content);
   } catch (const ParseError& error) {
     throw FileError(path, error.position, error.what());
   }

@@ -9,6 +9,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "cli/audit.hpp"
 #include "cli/check.hpp"
 #include "cli/diff.hpp"
 #include "cli/diff_cluster.hpp"
@@ -56,6 +57,11 @@ CLI::Option* add_duration(CLI::App& command, const std::string& flag, Duration& 
 
 void add_policy_flag(CLI::App& command, std::string& file) {
   command.add_option("--policy", file, "Severities, scopes and exemptions, in YAML")->type_name("FILE");
+}
+
+void add_cluster_flags(CLI::App& command, std::string& kubeconfig, std::string& context) {
+  command.add_option("--kubeconfig", kubeconfig, "The cluster (default: as for kubectl)")->type_name("FILE");
+  command.add_option("--context", context, "A context of the kubeconfig")->type_name("NAME");
 }
 
 void add_report_flags(CLI::App& command, ReportOptions& options) {
@@ -131,6 +137,25 @@ Action bind_diff(CLI::App& command) {
   };
 }
 
+Action bind_audit(CLI::App& command) {
+  auto options = std::make_shared<AuditOptions>();
+  command.add_option("NAME", options->names, "Only these CRDs; * matches anything")->type_name("");
+  command.add_option("--group", options->groups, "Only this API group; may hold *, and be repeated")
+      ->allow_extra_args(false)
+      ->type_name("GROUP");
+  add_cluster_flags(command, options->kubeconfig, options->context);
+  auto* scan = command.add_flag("--scan-objects", options->scan_objects,
+                                "Also look for stored objects that are invalid");
+  add_policy_flag(command, options->policy_file);
+  add_report_flags(command, options->report);
+  command
+      .add_flag("--emit-policy", options->emit_policy,
+                "Print a policy with which these CRDs can be installed again")
+      ->excludes(scan)
+      ->excludes("--output");
+  return [options] { return run_audit(*options); };
+}
+
 Action bind_rules(CLI::App& command) {
   auto options = std::make_shared<RulesOptions>();
   auto* id = command.add_option("ID", options->id, "The rule to explain")->type_name("");
@@ -197,6 +222,10 @@ Action bind_serve(CLI::App& command) {
              "The oldest TLS to accept");
   add_duration(command, "--shutdown-delay", listen.shutdown_delay,
                "How long to serve after SIGTERM (default: 5s)");
+  add_duration(command, "--audit-interval", options->audit_interval,
+               "Between audits of the installed CRDs, or 0 (default: 5m)");
+  command.add_flag_callback(
+      "--no-events", [options] { options->writes_events = false; }, "Write no Kubernetes Events");
   command.add_option("--memory-limit", options->memory_limit, "The memory to keep within (default: 128Mi)")
       ->transform(CLI::AsSizeValue(true).description(""))
       ->type_name("SIZE");
@@ -214,9 +243,7 @@ Action bind_probe(CLI::App& command) {
              {{"any", std::nullopt}, {"enforce", Mode::enforce}, {"audit", Mode::audit}},
              "The mode to wait for");
   add_duration(command, "--timeout", options->timeout, "How long to wait (default: 30s)");
-  command.add_option("--kubeconfig", options->kubeconfig, "The cluster (default: as for kubectl)")
-      ->type_name("FILE");
-  command.add_option("--context", options->context, "A context of the kubeconfig")->type_name("NAME");
+  add_cluster_flags(command, options->kubeconfig, options->context);
   command.footer("Exit status: 0 it answers, 1 it did not in time, 2 could not ask.");
   return [options] { return run_probe(*options); };
 }
@@ -230,20 +257,23 @@ struct Command {
 constexpr Command commands[] = {
     {"check", "Find what an API server would refuse in CRDs, and what would not work", bind_check},
     {"diff", "Find what an update of CRDs would harm", bind_diff},
+    {"audit", "Report on the CRDs that a cluster holds, changing nothing", bind_audit},
     {"rules", "List the rules, or explain one", bind_rules},
     {"serve", "Run the admission webhook", bind_serve},
     {"probe", "Wait until a cluster's API server reaches the webhook", bind_probe},
 };
 
 ExitStatus run(int count, char** arguments) {
-  CLI::App app("Keeps broken and harmful CustomResourceDefinitions out of a Kubernetes cluster.", "crdgate");
+  const bool is_plugin = count > 0 && std::string_view(arguments[0]).ends_with("kubectl-crdgate");
+  CLI::App app("Keeps broken and harmful CustomResourceDefinitions out of a Kubernetes cluster.",
+               is_plugin ? "kubectl crdgate" : "crdgate");
   app.set_version_flag("--version", "crdgate " CRDGATE_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(34);
   app.footer("Exit status: 0 no error, 1 errors found, 2 could not check.");
   app.failure_message([](const CLI::App* top, const CLI::Error& error) {
     const auto chosen = top->get_subcommands();
-    return fmt::format("crdgate: error: {}\nRun `crdgate {}--help` for usage.\n", error.what(),
+    return fmt::format("crdgate: error: {}\nRun `{} {}--help` for usage.\n", error.what(), top->get_name(),
                        chosen.empty() ? "" : chosen.front()->get_name() + " ");
   });
 

@@ -95,7 +95,14 @@ bool is_on_disk(const std::string& file) {
   return !file.empty() && file != standard_input_name;
 }
 
-ExitStatus print_report(Results results, const ReportOptions& options) {
+void print_whole(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the report");
+  }
+}
+
+ExitStatus print_report(Results results, const ReportOptions& options,
+                        const std::function<std::string(bool colour)>& own_text) {
   bool fails = false;
   for (Checked& checked : results.checked) {
     Findings& findings = checked.verdict.findings;
@@ -108,10 +115,11 @@ ExitStatus print_report(Results results, const ReportOptions& options) {
     arrange(findings);
   }
 
-  std::fputs(text_obstacles(results, takes_colour(stderr)).c_str(), stderr);
-  const std::string report = render(results, options);
-  if (std::fwrite(report.data(), 1, report.size(), stdout) != report.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the report");
+  if (own_text && options.format == ReportFormat::text) {
+    print_whole(own_text(takes_colour(stdout)));
+  } else {
+    std::fputs(text_obstacles(results, takes_colour(stderr)).c_str(), stderr);
+    print_whole(render(results, options));
   }
   if (!results.obstacles.empty()) return ExitStatus::could_not_check;
   return fails ? ExitStatus::findings : ExitStatus::success;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "cli/exit_status.hpp"
 #include "cli/results.hpp"
 
@@ -17,6 +20,11 @@ struct ReportOptions {
 };
 
 /// Prints the report to standard output and the obstacles to standard error, and gives the exit status.
-ExitStatus print_report(Results results, const ReportOptions& options);
+/// `own_text` takes the place of both when the format is text.
+ExitStatus print_report(Results results, const ReportOptions& options,
+                        const std::function<std::string(bool colour)>& own_text = {});
+
+/// To standard output. Throws if it cannot be written.
+void print_whole(const std::string& text);
 
 }  // namespace crdgate

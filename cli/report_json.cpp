@@ -17,6 +17,7 @@ Value entry_for(const Checked& checked, const Finding& finding) {
                                {"severity", name_of(finding.severity)},
                                {"version", finding.version}});
   if (checked.is_sample) entry.set("sample", checked.name);
+  if (!checked.installer.empty()) entry.set("installedBy", checked.installer);
   Value& objects = entry.set("objects", Value::array());
   for (const HarmedObject& object : finding.objects) {
     objects.push(Value::object({{"effect", name_of(object.effect)},
@@ -45,6 +46,7 @@ std::string json_report(const Results& results) {
   Value unchecked = Value::array();
   for (const Obstacle& obstacle : results.obstacles) {
     unchecked.push(Value::object({{"column", obstacle.position.column},
+                                  {"crd", obstacle.crd},
                                   {"file", obstacle.file},
                                   {"line", obstacle.position.line},
                                   {"message", obstacle.cause}}));

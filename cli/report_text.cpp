@@ -7,6 +7,7 @@
 #include "cli/excerpts.hpp"
 #include "cli/files.hpp"
 #include "cli/report_formats.hpp"
+#include "cli/terminal.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -15,16 +16,9 @@ namespace {
 constexpr std::size_t shown_of_a_run = 3;
 constexpr std::size_t objects_shown = 5;
 
-constexpr std::string_view bold = "1";
-constexpr std::string_view faint = "2";
-
-std::string_view style_of(Severity severity) {
-  return severity == Severity::error ? "1;31" : severity == Severity::warning ? "1;35" : "1;36";
-}
-
 class TextWriter {
  public:
-  TextWriter(const Results& results, bool colour) : excerpts_(results), colour_(colour) {}
+  TextWriter(const Results& results, bool colour) : excerpts_(results), paint_{colour} {}
 
   std::string take() { return std::move(text_); }
 
@@ -53,7 +47,7 @@ class TextWriter {
     if (!one.way_through.empty()) note(one, trim(one.way_through));
   }
 
-  void summary(const Results& results) { line("{}", paint(bold, summary_of(results))); }
+  void summary(const Results& results) { line("{}", paint_(bold, summary_of(results))); }
 
  private:
   template <typename... Arguments>
@@ -61,29 +55,25 @@ class TextWriter {
     text_.append(fmt::format(format, std::forward<Arguments>(arguments)...)).append("\n");
   }
 
-  std::string paint(std::string_view style, std::string_view text) const {
-    return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
-  }
-
   void heading(const std::string& place, Severity severity, std::string_view message) {
-    line("{} {} {}", paint(bold, place + ":"),
-         paint(style_of(severity), fmt::format("{}:", name_of(severity))), message);
+    line("{} {} {}", paint_(bold, place + ":"),
+         paint_(style_of(severity), fmt::format("{}:", name_of(severity))), message);
   }
 
   void excerpt(const std::string& file, Position position, Severity severity) {
     const auto found = excerpts_.at(file, position);
     if (!found) return;
-    line("{} {}", paint(faint, fmt::format("{:>7} |", position.line)), found->line);
-    line("{} {}", paint(faint, "        |"), paint(style_of(severity), found->marks));
+    line("{} {}", paint_(faint, fmt::format("{:>7} |", position.line)), found->line);
+    line("{} {}", paint_(faint, "        |"), paint_(style_of(severity), found->marks));
   }
 
   void detail(std::string_view label, std::string_view text) {
-    line("{} {}", paint(bold, fmt::format("{:>8}:", label)), text);
+    line("{} {}", paint_(bold, fmt::format("{:>8}:", label)), text);
   }
 
   void finding(const Checked& in, const Finding& one, bool fold) {
     heading(in.file.empty() ? printable(in.name) : place_of(in.file, one.position), one.severity,
-            fmt::format("{} {}", one.message, paint(faint, fmt::format("[{}]", one.rule->id))));
+            fmt::format("{} {}", one.message, paint_(faint, fmt::format("[{}]", one.rule->id))));
     excerpt(in.file, one.position, one.severity);
     detail("in", subject_of(in, one));
     const std::size_t shown = fold ? std::min(one.objects.size(), objects_shown) : one.objects.size();
@@ -105,11 +95,12 @@ class TextWriter {
   }
 
   void note(const Checked& in, std::string_view text) {
-    line("{} {} {}\n", paint(bold, printable(in.name) + ":"), paint(style_of(Severity::info), "note:"), text);
+    line("{} {} {}\n", paint_(bold, printable(in.name) + ":"), paint_(style_of(Severity::info), "note:"),
+         text);
   }
 
   Excerpts excerpts_;
-  bool colour_;
+  Paint paint_;
   std::string text_;
 };
 

@@ -19,6 +19,8 @@ struct Checked {
   Verdict verdict;
   /// How to let its errors through.
   std::string way_through;
+  /// In an audit, who installed it.
+  std::string installer;
 };
 
 /// Something could not be checked, which makes the exit status 2.
@@ -28,6 +30,8 @@ struct Obstacle {
   Position position;
   /// One printable line.
   std::string cause;
+  /// In an audit, the CRD that it concerns.
+  std::string crd;
 };
 
 /// All that a command has found, for any format to print.

@@ -43,6 +43,8 @@ AdmissionRequest read_envelope(const Value& review) {
   for (const Value* holder : {&request, &request["object"]["metadata"], &request["oldObject"]["metadata"]}) {
     if (read.name.empty()) read.name = shorten((*holder)["name"].text(), max_identifier_bytes);
   }
+  const Value& crd = request[request["oldObject"].is_null() ? "object" : "oldObject"];
+  read.crd_uid = shorten(crd["metadata"]["uid"].text(), max_identifier_bytes);
   read.user = request["userInfo"]["username"].text();
   for (const Value& group : request["userInfo"]["groups"].items()) read.groups.emplace_back(group.text());
   read.out_of_scope = is_other_kind(request["kind"]) || !request["subResource"].text().empty() ||

@@ -27,6 +27,8 @@ struct AdmissionRequest {
   Operation operation = Operation::other;
   bool dry_run = false;
   std::string name;
+  /// The CRD's own. For a create, the one that it will have if it is admitted.
+  std::string crd_uid;
   std::string user;
   std::vector<std::string> groups;
   /// It is known to be about another kind, a subresource or an operation that changes nothing.

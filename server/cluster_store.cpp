@@ -7,6 +7,7 @@
 
 #include "cluster/paging.hpp"
 #include "cluster/url.hpp"
+#include "server/installed_crds.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -79,8 +80,8 @@ std::string collection_of(const Crd& crd, std::string_view version) {
 
 }  // namespace
 
-Reading ClusterStore::read_objects(const Crd& crd, const Visit& visit,
-                                   const std::function<void(const Visit&)>& list) const {
+Reading ClusterObjects::read_objects(const Crd& crd, const Visit& visit,
+                                     const std::function<void(const Visit&)>& list) const {
   // The API server starts to serve a version a moment after the CRD that declares it is stored.
   for (auto pause = std::chrono::milliseconds(50);; pause *= 2) {
     bool visited = false;
@@ -98,14 +99,14 @@ Reading ClusterStore::read_objects(const Crd& crd, const Visit& visit,
   }
 }
 
-Reading ClusterStore::for_each_object(const Crd& crd, std::string_view version, const Visit& visit) {
+Reading ClusterObjects::for_each_object(const Crd& crd, std::string_view version, const Visit& visit) {
   return read_objects(crd, visit, [&](const Visit& pass) {
     list_all(client_, {.path = collection_of(crd, version)}, deadline_, pass);
   });
 }
 
-Reading ClusterStore::count_objects(const Crd& crd, std::string_view version, std::size_t samples,
-                                    std::size_t& count, const Visit& visit) {
+Reading ClusterObjects::count_objects(const Crd& crd, std::string_view version, std::size_t samples,
+                                      std::size_t& count, const Visit& visit) {
   constexpr std::size_t largest_page = 500;
   const ListQuery query{.path = collection_of(crd, version),
                         .metadata_only = true,
@@ -119,6 +120,24 @@ Reading ClusterStore::count_objects(const Crd& crd, std::string_view version, st
     if (samples > largest_page) return list_all(client_, query, deadline_, pass);
     count = count_all(client_, query, deadline_, pass);
   });
+}
+
+bool ClusterObjects::lacks_service(std::string_view namespace_name, std::string_view name) {
+  return service_presence(namespace_name, name) == Presence::absent;
+}
+
+ClusterObjects::Presence ClusterObjects::service_presence(std::string_view namespace_name,
+                                                          std::string_view name) {
+  if (namespace_name.empty() || name.empty()) return Presence::unknown;
+  try {
+    client_.get(
+        fmt::format("/api/v1/namespaces/{}/services/{}", url_escape(namespace_name), url_escape(name)),
+        halfway());
+    return Presence::present;
+  } catch (const ClusterError& error) {
+    if (error.status["reason"].text() == "NotFound") return Presence::absent;
+    return error.code == 403 ? Presence::not_allowed : Presence::unknown;
+  }
 }
 
 Reading ClusterStore::for_each_crd(const std::function<void(const InstalledNames&)>& visit) {
@@ -136,27 +155,9 @@ Reading ClusterStore::for_each_crd(const std::function<void(const InstalledNames
 
 bool ClusterStore::still_holds(const InstalledNames& installed) {
   try {
-    return names_of(client_.get(crd_path(installed.crd), halfway())).names == installed.names;
+    return names_of(client().get(crd_path(installed.crd), halfway())).names == installed.names;
   } catch (const ClusterError& error) {
     return error.code != 404;
-  }
-}
-
-bool ClusterStore::lacks_service(std::string_view namespace_name, std::string_view name) {
-  return service_presence(namespace_name, name) == Presence::absent;
-}
-
-ClusterStore::Presence ClusterStore::service_presence(std::string_view namespace_name,
-                                                      std::string_view name) {
-  if (namespace_name.empty() || name.empty()) return Presence::unknown;
-  try {
-    client_.get(
-        fmt::format("/api/v1/namespaces/{}/services/{}", url_escape(namespace_name), url_escape(name)),
-        halfway());
-    return Presence::present;
-  } catch (const ClusterError& error) {
-    if (error.status["reason"].text() == "NotFound") return Presence::absent;
-    return error.code == 403 ? Presence::not_allowed : Presence::unknown;
   }
 }
 

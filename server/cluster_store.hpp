@@ -6,37 +6,50 @@
 
 namespace crdgate {
 
-/// What a cluster stores, read before a deadline. It is cheap to make: use one for each verdict.
+/// A cluster's objects and Services, read before a deadline.
 ///
 /// A Reading never repeats the API server's words, which can quote a stored value.
-class ClusterStore final : public Store {
+class ClusterObjects : public Store {
  public:
-  /// Both must outlive this.
-  ClusterStore(ApiClient& client, CrdNameCache& names, Deadline deadline)
-      : client_(client), names_(names), deadline_(deadline) {}
+  /// `client` must outlive this.
+  ClusterObjects(ApiClient& client, Deadline deadline) : client_(client), deadline_(deadline) {}
 
   Reading for_each_object(const Crd& crd, std::string_view version,
                           const std::function<void(Value)>& visit) override;
   Reading count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
                         const std::function<void(Value)>& visit) override;
-  Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) override;
-  bool still_holds(const InstalledNames& installed) override;
   bool lacks_service(std::string_view namespace_name, std::string_view name) override;
 
+ protected:
   enum class Presence { present, absent, not_allowed, unknown };
+
   Presence service_presence(std::string_view namespace_name, std::string_view name);
+  ApiClient& client() const { return client_; }
+  /// For a side question, which must leave time for the stored objects.
+  Deadline halfway() const { return deadline_in(time_until(deadline_) / 2); }
 
  private:
   using Visit = std::function<void(Value)>;
 
   Reading read_objects(const Crd& crd, const Visit& visit,
                        const std::function<void(const Visit&)>& list) const;
-  /// For a side question, which must leave time for the stored objects.
-  Deadline halfway() const { return deadline_in(time_until(deadline_) / 2); }
 
   ApiClient& client_;
-  CrdNameCache& names_;
   Deadline deadline_;
+};
+
+/// All that a cluster stores. It is cheap to make: use one for each verdict.
+class ClusterStore final : public ClusterObjects {
+ public:
+  /// Both must outlive this.
+  ClusterStore(ApiClient& client, CrdNameCache& names, Deadline deadline)
+      : ClusterObjects(client, deadline), names_(names) {}
+
+  Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) override;
+  bool still_holds(const InstalledNames& installed) override;
+
+ private:
+  CrdNameCache& names_;
 };
 
 }  // namespace crdgate

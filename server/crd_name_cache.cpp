@@ -1,34 +1,8 @@
 #include "server/crd_name_cache.hpp"
 
 #include <algorithm>
-#include <set>
-
-#include <fmt/format.h>
-
-#include "cluster/paging.hpp"
-#include "cluster/url.hpp"
 
 namespace crdgate {
-namespace {
-
-/// From etcd, the API server would decode every CRD even to give their metadata: seconds on a large cluster.
-constexpr std::string_view from_memory = "?resourceVersion=0";
-
-std::string revision_of(const Value& crd) {
-  return fmt::format("{}/{}", crd["metadata"]["uid"].text(), crd["metadata"]["resourceVersion"].text());
-}
-
-}  // namespace
-
-std::string crd_path(std::string_view name) {
-  return fmt::format("{}/{}", crd_collection, url_escape(name));
-}
-
-InstalledNames names_of(const Value& crd) {
-  return {.crd = std::string(crd["metadata"]["name"].text()),
-          .group = std::string(crd["spec"]["group"].text()),
-          .names = read_crd(Value::object({{"status", crd["status"]}})).status.accepted_names};
-}
 
 CrdNameCache::Snapshot CrdNameCache::current(Deadline deadline) {
   const auto asked = std::chrono::steady_clock::now();
@@ -55,40 +29,42 @@ void CrdNameCache::warm() {
 }
 
 void CrdNameCache::refresh(Deadline deadline) {
-  std::set<std::string, std::less<>> installed;
-  std::vector<std::string> changed;
-  const ListQuery query{.path = fmt::format("{}{}", crd_collection, from_memory), .metadata_only = true};
-  list_all(client_, query, deadline, [&](const Value& crd) {
-    const std::string& name = *installed.emplace(crd["metadata"]["name"].text()).first;
-    const auto known = entries_.find(name);
-    if (known == entries_.end() || known->second.revision != revision_of(crd)) changed.push_back(name);
-  });
-  if (changed.size() > std::max<std::size_t>(8, installed.size() / 2)) return read_all(deadline);
-
-  std::erase_if(entries_, [&](const auto& entry) { return !installed.contains(entry.first); });
-  for (const std::string& name : changed) {
+  const std::vector<CrdListing> listings = list_crds(client_, deadline);
+  // One CRD that is past the limits of a document must not hide the names of the others.
+  const auto is_readable = [](const std::function<void()>& read) {
     try {
-      remember(client_.get(crd_path(name).append(from_memory), deadline));
+      read();
+      return true;
     } catch (const ClusterError& error) {
-      // Someone who may list CRDs but not get them can still be served.
-      if (error.code == 403) return read_all(deadline);
-      if (error.code != 404) throw;
-      entries_.erase(name);
+      if (error.kind != ClusterError::Kind::unreadable) throw;
+      return false;
     }
+  };
+
+  const std::size_t known =
+      std::ranges::count_if(listings, [this](const auto& one) { return is_current(one); });
+  if (listings.size() - known > std::max<std::size_t>(known, 8)) {
+    is_readable([&] { fetch_all_crds(client_, deadline, [this](const Value& crd) { remember(crd); }); });
   }
+  for (const CrdListing& listing : listings) {
+    if (is_current(listing)) continue;
+    entries_.erase(listing.name);
+    const auto fetch = [&] {
+      if (const auto crd = fetch_crd(client_, listing.name, deadline)) remember(*crd);
+    };
+    if (!is_readable(fetch)) entries_[listing.name] = {listing.revision, std::make_shared<InstalledNames>()};
+  }
+  std::erase_if(entries_, [&](const auto& entry) { return !is_listed(listings, entry.first); });
 }
 
-void CrdNameCache::read_all(Deadline deadline) {
-  std::set<std::string, std::less<>> installed;
-  list_all(client_, {.path = fmt::format("{}{}", crd_collection, from_memory)}, deadline,
-           [&](const Value& crd) { installed.insert(remember(crd)); });
-  std::erase_if(entries_, [&](const auto& entry) { return !installed.contains(entry.first); });
+bool CrdNameCache::is_current(const CrdListing& listing) const {
+  const auto entry = entries_.find(listing.name);
+  return entry != entries_.end() && entry->second.revision == listing.revision;
 }
 
-std::string CrdNameCache::remember(const Value& crd) {
-  const auto names = std::make_shared<const InstalledNames>(names_of(crd));
-  entries_[names->crd] = {revision_of(crd), names};
-  return names->crd;
+void CrdNameCache::remember(const Value& crd) {
+  CrdListing listing = listing_of(crd);
+  entries_[listing.name] = {std::move(listing.revision), std::make_shared<InstalledNames>(names_of(crd))};
 }
 
 }  // namespace crdgate

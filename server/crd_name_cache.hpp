@@ -4,21 +4,12 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "cluster/client.hpp"
-#include "validation/verdict/store.hpp"
+#include "server/installed_crds.hpp"
 
 namespace crdgate {
-
-inline constexpr std::string_view crd_collection = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-
-/// The path of one CRD.
-std::string crd_path(std::string_view name);
-
-/// The accepted names in a CRD as the API server gives it.
-InstalledNames names_of(const Value& crd);
 
 /// The accepted names of a cluster's CRDs, for any number of threads.
 ///
@@ -39,14 +30,13 @@ class CrdNameCache {
 
  private:
   struct Entry {
-    /// The uid and the resourceVersion.
     std::string revision;
     std::shared_ptr<const InstalledNames> names;
   };
 
   void refresh(Deadline deadline);
-  void read_all(Deadline deadline);
-  std::string remember(const Value& crd);
+  bool is_current(const CrdListing& listing) const;
+  void remember(const Value& crd);
 
   ApiClient& client_;
   std::timed_mutex mutex_;

@@ -21,6 +21,18 @@ using Operation = AdmissionRequest::Operation;
 constexpr std::array trouble_names = {"malformed",  "limit",     "overload", "internal",
                                       "wrong-path", "handshake", "stalled"};
 
+prometheus::MetricFamily family_of(const Measure& measure) {
+  const auto type =
+      measure.name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  prometheus::MetricFamily family{measure.name, measure.help, type};
+  for (const Measure::Series& series : measure.series) {
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    metric.counter.value = metric.gauge.value = series.value;
+    for (const auto& [name, value] : series.labels) metric.label.push_back({name, value});
+  }
+  return family;
+}
+
 }  // namespace
 
 struct Metrics::Families {
@@ -37,6 +49,7 @@ struct Metrics::Families {
                         {"dry_run", dry_run ? "true" : "false"}});
   }
 
+  std::vector<std::function<Measures()>> sources;
   prometheus::Registry registry;
   Gauges& info = gauges("crdgate_info", "The version and the mode. Always 1.");
   Counters& reviews = counters("crdgate_reviews_total", "Reviews answered.");
@@ -97,6 +110,10 @@ void Metrics::count(Trouble trouble) {
   families_->errors.Add({{"reason", trouble_names.at(static_cast<std::size_t>(trouble))}}).Increment();
 }
 
+void Metrics::include(std::function<Measures()> source) {
+  families_->sources.push_back(std::move(source));
+}
+
 std::string Metrics::scrape(const Readings& readings) {
   for (const auto& [certificate, expiry] : {std::pair{"serving", readings.identity.certificate_expiry},
                                             std::pair{"authority", readings.identity.authority_expiry}}) {
@@ -109,7 +126,11 @@ std::string Metrics::scrape(const Readings& readings) {
   families_->connections.Set(static_cast<double>(readings.connections));
   families_->reserved.Set(static_cast<double>(readings.reserved_bytes));
   families_->resident.Set(static_cast<double>(readings.resident_bytes));
-  return prometheus::TextSerializer().Serialize(families_->registry.Collect());
+  std::vector<prometheus::MetricFamily> all = families_->registry.Collect();
+  for (const auto& source : families_->sources) {
+    for (const Measure& measure : source()) all.push_back(family_of(measure));
+  }
+  return prometheus::TextSerializer().Serialize(all);
 }
 
 }  // namespace crdgate

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "certs/identity.hpp"
+#include "server/measure.hpp"
 #include "server/review_record.hpp"
 
 namespace crdgate {
@@ -28,6 +30,9 @@ class Metrics {
 
   void count(const ReviewRecord& record);
   void count(Trouble trouble);
+
+  /// Adds a part of the server that keeps figures of its own. Not once scrapes have begun.
+  void include(std::function<Measures()> source);
 
   /// In Prometheus's text format.
   std::string scrape(const Readings& readings);

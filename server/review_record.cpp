@@ -98,6 +98,19 @@ void log_review(const ReviewRecord& record) {
   log(is_routine ? LogLevel::info : LogLevel::warning, "review", line);
 }
 
+std::optional<Event> event_for(const ReviewRecord& record) {
+  const AdmissionRequest& request = record.request;
+  if (record.denial.empty() || request.dry_run) return std::nullopt;
+  const bool is_denied = record.decision == Decision::denied;
+  const bool is_stored = !is_denied || request.operation != AdmissionRequest::Operation::create;
+  return Event{.crd = request.name,
+               .uid = is_stored ? request.crd_uid : "",
+               .reason = is_denied ? "Denied" : "WouldDeny",
+               .message = fmt::format("The {} by {} {} denied: {}", name_of(request.operation),
+                                      printable(shorten(request.user, max_logged_bytes)),
+                                      is_denied ? "was" : "would have been", record.denial)};
+}
+
 Value audit_annotations(const ReviewRecord& record) {
   Value annotations = Value::object({{"decision", name_of(record.decision)}});
   const auto add = [&](std::string_view key, const RuleIds& ids) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "server/admission_review.hpp"
+#include "server/event.hpp"
 #include "server/mode.hpp"
 #include "validation/verdict/verdict.hpp"
 
@@ -29,11 +31,16 @@ struct ReviewRecord {
   Verdict verdict;
   /// Why there is no verdict, if there should have been one.
   std::string failure;
+  /// The message of the denial, even of one that audit mode has held back.
+  std::string denial;
   std::chrono::duration<double> duration{};
 };
 
 /// One line for the review, and one for each waiver or exemption that it used.
 void log_review(const ReviewRecord& record);
+
+/// For a denial or a would-be denial that is not a dry run.
+std::optional<Event> event_for(const ReviewRecord& record);
 
 Value audit_annotations(const ReviewRecord& record);
 

@@ -61,8 +61,14 @@ std::optional<Crd> take_crd(Value& document) {
 
 }  // namespace
 
-Reviewer::Reviewer(Mode mode, Policy policy, Cluster* cluster, Metrics& metrics, const ProcessMemory& memory)
-    : mode_(mode), policy_(std::move(policy)), cluster_(cluster), metrics_(metrics), memory_(memory) {}
+Reviewer::Reviewer(Mode mode, Policy policy, Cluster* cluster, EventRecorder* events, Metrics& metrics,
+                   const ProcessMemory& memory)
+    : mode_(mode),
+      policy_(std::move(policy)),
+      cluster_(cluster),
+      events_(events),
+      metrics_(metrics),
+      memory_(memory) {}
 
 HttpAnswer Reviewer::review(std::string body, const Schedule& schedule) {
   AdmissionRequest request = decode_review(body);
@@ -112,9 +118,10 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
                                       .expired = [&] { return guard.must_stop(); }});
     if (!guard.ran_out_of_memory()) {
       AdmissionResponse response{.warnings = warning_lines(record.verdict, mode_ == Mode::audit)};
-      if (record.verdict.denies()) record.decision = refusal();
-      if (record.decision == Decision::denied)
-        response.denial = denial_message(record.verdict, question, policy_);
+      if (record.verdict.denies()) {
+        record.decision = refusal();
+        record.denial = denial_message(record.verdict, question, policy_);
+      }
       return conclude(record, std::move(response), schedule);
     }
   } catch (const LimitExceeded& error) {
@@ -147,15 +154,16 @@ HttpAnswer Reviewer::answer_unjudged(const AdmissionRequest& request, const Sche
   ReviewRecord record{request, mode_, request.out_of_scope || is_overload ? Decision::skipped : refusal()};
   record.failure = cause;
   AdmissionResponse response;
-  if (record.decision == Decision::denied) {
-    response.denial = fmt::format(
+  if (record.decision != Decision::skipped) {
+    record.denial = fmt::format(
         "crdgate could not review {}: {}.\nTo let it through unreviewed, add its API group to the chart's "
         "bypassGroups, or run crdgate in audit mode.",
         request.name.empty() ? "this request" : printable(request.name), cause);
-  } else if (record.decision == Decision::would_deny) {
+  }
+  if (record.decision == Decision::would_deny) {
     response.warnings = {
         fmt::format("crdgate would deny this in enforce mode, as it could not review it: {}", cause)};
-  } else if (!request.out_of_scope) {
+  } else if (record.decision == Decision::skipped && !request.out_of_scope) {
     response.warnings = {fmt::format("crdgate admitted this without a review: {}", cause)};
   }
   return conclude(record, std::move(response), schedule);
@@ -164,6 +172,7 @@ HttpAnswer Reviewer::answer_unjudged(const AdmissionRequest& request, const Sche
 HttpAnswer Reviewer::conclude(ReviewRecord& record, AdmissionResponse response, const Schedule& schedule) {
   record.duration = Clock::now() - schedule.start;
   report(record);
+  if (record.decision == Decision::denied) response.denial = record.denial;
   if (!record.request.out_of_scope) response.audit_annotations = audit_annotations(record);
   return {200, "application/json", encode_review(record.request, response)};
 }
@@ -171,6 +180,7 @@ HttpAnswer Reviewer::conclude(ReviewRecord& record, AdmissionResponse response, 
 void Reviewer::report(const ReviewRecord& record) {
   log_review(record);
   metrics_.count(record);
+  if (auto event = events_ != nullptr ? event_for(record) : std::nullopt) events_->post(std::move(*event));
 }
 
 }  // namespace crdgate

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "server/cluster.hpp"
+#include "server/event_recorder.hpp"
 #include "server/http.hpp"
 #include "server/metrics.hpp"
 #include "server/process_memory.hpp"
@@ -16,8 +17,9 @@ namespace crdgate {
 /// Turns the body of a review into its answer, and reports what it did. For any number of threads at once.
 class Reviewer {
  public:
-  /// `cluster` may be null.
-  Reviewer(Mode mode, Policy policy, Cluster* cluster, Metrics& metrics, const ProcessMemory& memory);
+  /// `cluster` and `events` may be null.
+  Reviewer(Mode mode, Policy policy, Cluster* cluster, EventRecorder* events, Metrics& metrics,
+           const ProcessMemory& memory);
 
   /// Takes any bytes, and may block until the schedule's end.
   HttpAnswer review(std::string body, const Schedule& schedule);
@@ -37,6 +39,7 @@ class Reviewer {
   Mode mode_;
   Policy policy_;
   Cluster* cluster_;
+  EventRecorder* events_;
   Metrics& metrics_;
   const ProcessMemory& memory_;
   std::atomic<int> judging_ = 0;

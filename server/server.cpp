@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "server/background_audit.hpp"
 #include "server/reviewer.hpp"
 
 namespace crdgate {
@@ -31,7 +32,15 @@ void run_server(const ServerOptions& options, Policy policy) {
   };
   const Identity identity(std::move(identity_options), cluster ? &cluster->client() : nullptr);
   Metrics metrics(options.mode);
-  Reviewer reviewer(options.mode, std::move(policy), cluster.get(), metrics, memory);
+  const auto events =
+      cluster && options.writes_events ? std::make_unique<EventRecorder>(cluster->client()) : nullptr;
+  if (events) metrics.include([&events] { return events->measures(); });
+  std::optional<BackgroundAudit> audit;
+  if (cluster && options.audit_interval.count() > 0) {
+    audit.emplace(cluster->client(), policy, options.audit_interval, events.get(), memory);
+    metrics.include([&audit] { return audit->measures(); });
+  }
+  Reviewer reviewer(options.mode, std::move(policy), cluster.get(), events.get(), metrics, memory);
 
   log(LogLevel::info, "starting",
       Value::object({{"version", CRDGATE_VERSION},

@@ -42,8 +42,7 @@ std::filesystem::path find_binaries() {
   const Outcome found =
       Process({CRDGATE_SOURCE_DIR "/scripts/kubernetes-binaries"}).wait(std::chrono::minutes(12));
   if (found.ok()) return trim(found.out);
-  const char* required = std::getenv("CRDGATE_REQUIRE_APISERVER");
-  const bool skip = found.status == skipped && (required == nullptr || std::string_view(required) != "1");
+  const bool skip = found.status == skipped && !tools_are_required();
   std::cerr << (skip ? "SKIPPED" : "FAILED") << ": these tests need a real API server.\n" << found.err;
   std::exit(skip ? skipped : 1);
 }

@@ -109,6 +109,11 @@ Outcome run(const Command& command, const RunOptions& options) {
   return Process(command, options).wait();
 }
 
+bool tools_are_required() {
+  const char* required = std::getenv("CRDGATE_REQUIRE_APISERVER");
+  return required != nullptr && std::string_view(required) == "1";
+}
+
 std::string crdgate_program() {
   return CRDGATE_PROGRAM;
 }

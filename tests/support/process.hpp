@@ -63,6 +63,9 @@ class Process {
 /// Runs a program to its end.
 Outcome run(const Command& command, const RunOptions& options = {});
 
+/// Whether a missing tool is a failure rather than a skip, as CI asks with CRDGATE_REQUIRE_APISERVER=1.
+bool tools_are_required();
+
 /// The crdgate of this build.
 std::string crdgate_program();
 

@@ -129,4 +129,11 @@ std::string StubServer::url(std::string_view scheme) const {
   return fmt::format("{}://127.0.0.1:{}", scheme, port_);
 }
 
+std::string StubServer::kubeconfig() const {
+  return fmt::format(
+      "current-context: stub\ncontexts: [{{name: stub, context: {{cluster: stub}}}}]\n"
+      "clusters: [{{name: stub, cluster: {{server: '{}'}}}}]\n",
+      url());
+}
+
 }  // namespace crdgate::test

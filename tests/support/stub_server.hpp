@@ -56,6 +56,8 @@ class StubServer {
 
   int port() const { return port_; }
   std::string url(std::string_view scheme = "http") const;
+  /// The content of a kubeconfig that names it.
+  std::string kubeconfig() const;
   int connections() const { return connections_; }
 
  private:

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "validation/model/finding.hpp"
+
+namespace crdgate {
+
+inline constexpr std::string_view bold = "1";
+inline constexpr std::string_view faint = "2";
+
+inline std::string_view style_of(Severity severity) {
+  return severity == Severity::error ? "1;31" : severity == Severity::warning ? "1;35" : "1;36";
+}
+
+/// Gives a text one of those styles, if there is to be colour.
+struct Paint {
+  std::string operator()(std::string_view style, std::string_view text) const {
+    return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+  }
+
+  bool colour;
+};
+
+}  // namespace crdgate
