@@ -22,6 +22,12 @@ storedObjects:
   # Everything in the cluster, INCLUDING SECRETS: RBAC cannot leave them out.
   allGroups: false
 
+# In both modes the pods audit the installed CRDs, at start and at this interval. 0s for never.
+auditInterval: 5m
+# Whether denials and audit findings become Events in the namespace "default". If unset they do, unless you give
+# certificates.tokens, which asks for pods that write nothing.
+events: null
+
 # Fail or Ignore. If empty, it follows the mode.
 failurePolicy: ""
 timeoutSeconds: 10
@@ -125,6 +131,12 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}
+  # The PromQL matchers of crdgate's targets. If empty, those that the ServiceMonitor gives: job and namespace.
+  selector: ""
 
 # debug, info, warning or error.
 logLevel: info

@@ -122,6 +122,21 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: crdgate-events
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+  # Kubernetes keeps the Events of cluster-scoped objects there.
+  namespace: default
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
   name: crdgate
   labels:
     app.kubernetes.io/name: "crdgate"
@@ -133,6 +148,24 @@ rules:
     resources: [secrets]
     resourceNames: [crdgate]
     verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: crdgate-events
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+  namespace: "default"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: crdgate-events
+subjects:
+  - kind: ServiceAccount
+    name: crdgate
+    namespace: "crdgate"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -249,6 +282,7 @@ spec:
             - --port=10250
             - --health-port=8080
             - --log-level=info
+            - --audit-interval=5m
             - --shutdown-delay=5s
             - --memory-limit=$(MEMORY_LIMIT)
             - --secret=crdgate/crdgate

@@ -26,8 +26,7 @@ std::string find_helm() {
   std::string beside = std::string(trim(found.out)) + "/helm";
   if (found.ok() && std::filesystem::exists(beside)) return beside;
 
-  const char* required = std::getenv("CRDGATE_REQUIRE_APISERVER");
-  const bool skip = required == nullptr || std::string_view(required) != "1";
+  const bool skip = !tools_are_required();
   std::cerr << (skip ? "SKIPPED" : "FAILED") << ": these tests need helm, in PATH or named by HELM.\n";
   std::exit(skip ? 77 : 1);
 }
@@ -65,7 +64,7 @@ class Rendering {
   /// What the webhook's own account is granted, as "verb group/resource names".
   std::set<std::string> grants() const {
     std::set<std::string> all;
-    for (const char* role : {"ClusterRole/crdgate", "Role/crdgate"}) {
+    for (const char* role : {"ClusterRole/crdgate", "Role/crdgate", "Role/crdgate-events"}) {
       for (const Value& rule : objects_[role]["rules"].items()) {
         for (const Value& verb : rule["verbs"].items()) {
           for (const Value& group : rule["apiGroups"].items()) {
@@ -120,7 +119,8 @@ TEST_CASE("by default it fails closed, with two replicas, and leaves to the pods
         usual["Service/crdgate"]["spec"]["selector"]["app.kubernetes.io/component"]);
   CHECK(usual.grants() ==
         std::set<std::string>{
-            "get /services", "get apiextensions.k8s.io/customresourcedefinitions",
+            "create /events", "get /events", "update /events", "get /services",
+            "get apiextensions.k8s.io/customresourcedefinitions",
             "list apiextensions.k8s.io/customresourcedefinitions", R"(get /secrets ["crdgate"])",
             R"(update /secrets ["crdgate"])",
             R"(get admissionregistration.k8s.io/validatingwebhookconfigurations ["crdgate"])",
@@ -174,14 +174,49 @@ TEST_CASE("cert-manager's CRDs do not wait for the pods that wait for its certif
             .is_null());
 }
 
-TEST_CASE("a user who supplies the certificate and the token gets no grant on either") {
+TEST_CASE("a user who supplies the certificate and the token gets no grant to write") {
   const Rendering rendering("certificates: {mode: secret, secret: {name: own, caBundle: pem}, tokens: [" +
                             token + "]}");
   CHECK(rendering.webhook()["clientConfig"]["service"]["path"] == "/validate/" + token);
   CHECK(rendering.webhook()["clientConfig"]["caBundle"] == to_base64("pem"));
   CHECK_THAT(to_json(rendering.pod()), !has_text(token) && !has_text("--secret"));
-  for (const std::string& grant : rendering.grants())
-    CHECK_THAT(grant, !has_text("secrets") && !has_text("webhook"));
+  CHECK(rendering.grants() == std::set<std::string>{"get /services",
+                                                    "get apiextensions.k8s.io/customresourcedefinitions",
+                                                    "list apiextensions.k8s.io/customresourcedefinitions"});
+}
+
+TEST_CASE("the grant, the flag and the declared side effects agree on Events") {
+  const std::string own_tokens = "certificates: {mode: cert-manager, tokens: [" + token + "]}\n";
+  for (const auto& [values, writes] : std::vector<std::pair<std::string, bool>>{
+           {"", true}, {"events: false", false}, {own_tokens, false}, {own_tokens + "events: true", true}}) {
+    CAPTURE(values);
+    const Rendering rendering(values);
+    CHECK(rendering["RoleBinding/crdgate-events"]["metadata"]["namespace"].text() ==
+          (writes ? "default" : ""));
+    CHECK((rendering.arguments().find("--no-events") == std::string::npos) == writes);
+    CHECK(rendering.webhook()["sideEffects"].text() == (writes ? "NoneOnDryRun" : "None"));
+  }
+}
+
+TEST_CASE("the alerts fire when they should") {
+  if (!run({"sh", "-c", "command -v promtool"}).ok()) {
+    const std::string absence = "the alert rules need promtool, from Debian's package prometheus";
+    if (tools_are_required()) FAIL(absence);
+    WARN("SKIPPED: " << absence);
+    return;
+  }
+  const TempFolder folder;
+  const auto write_rules = [&folder](const std::string& values) {
+    const Rendering rendering("prometheusRule: {enabled: true}\n" + values);
+    return folder.write("rules.json", to_json(rendering["PrometheusRule/crdgate"]["spec"]));
+  };
+  CHECK(run({"promtool", "check", "rules", write_rules("certificates: {mode: cert-manager}")}).ok());
+  write_rules("");
+  const std::string cases =
+      folder.write("cases.yaml", content_of(CRDGATE_SOURCE_DIR "/tests/chart/alerts.yaml"));
+  const Outcome outcome = run({"promtool", "test", "rules", cases});
+  CAPTURE(outcome.out, outcome.err);
+  CHECK(outcome.ok());
 }
 
 TEST_CASE("the optional parts render") {

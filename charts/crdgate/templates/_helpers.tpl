@@ -46,6 +46,11 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{- end -}}
 {{- end -}}
 
+{{/* Empty if the pods write no Events. */}}
+{{- define "crdgate.writesEvents" -}}
+{{- if kindIs "bool" .Values.events | ternary .Values.events (not .Values.certificates.tokens) }}true{{ end -}}
+{{- end -}}
+
 {{- define "crdgate.failurePolicy" -}}
 {{- .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
 {{- end -}}

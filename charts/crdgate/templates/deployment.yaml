@@ -70,6 +70,12 @@ spec:
             - --port={{ .Values.ports.webhook }}
             - --health-port={{ .Values.ports.health }}
             - --log-level={{ .Values.logLevel }}
+            {{- with .Values.auditInterval }}
+            - --audit-interval={{ . }}
+            {{- end }}
+            {{- if not (include "crdgate.writesEvents" .) }}
+            - --no-events
+            {{- end }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             {{- $hasMemoryLimit := dig "limits" "memory" "" (.Values.resources | default dict) }}
             {{- if $hasMemoryLimit }}

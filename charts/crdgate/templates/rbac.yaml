@@ -1,4 +1,4 @@
-{{- /* Takes the root context, the role's kind, the suffix of its name, and the service account. */}}
+{{- /* Takes the root context, the role's kind, the suffix of its name, the service account, and a Role's namespace. */}}
 {{- define "crdgate.binding" }}
 {{- $root := index . 0 }}
 {{- $kind := index . 1 }}
@@ -6,7 +6,10 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
 metadata:
-  {{- include (eq $kind "Role" | ternary "crdgate.metadata" "crdgate.clusterMetadata") (list $root $suffix) | nindent 2 }}
+  {{- include "crdgate.clusterMetadata" (list $root $suffix) | nindent 2 }}
+  {{- if eq $kind "Role" }}
+  namespace: {{ index . 4 | quote }}
+  {{- end }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}
@@ -69,6 +72,21 @@ aggregationRule:
 ---
 {{ include "crdgate.binding" (list . "ClusterRole" "-reader" $account) }}
 {{- end }}
+{{- if include "crdgate.writesEvents" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "crdgate.clusterMetadata" (list . "-events") | nindent 2 }}
+  # Kubernetes keeps the Events of cluster-scoped objects there.
+  namespace: default
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, get, update]
+---
+{{ include "crdgate.binding" (list . "Role" "-events" $account "default") }}
+{{- end }}
 {{- if $publishes }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -81,6 +99,6 @@ rules:
     resourceNames: [{{ $name }}]
     verbs: [get, update]
 ---
-{{ include "crdgate.binding" (list . "Role" "" $account) }}
+{{ include "crdgate.binding" (list . "Role" "" $account .Release.Namespace) }}
 {{- end }}
 {{- end }}

@@ -23,7 +23,7 @@ metadata:
 webhooks:
   - name: crds.crdgate.dev
     admissionReviewVersions: [v1, v1beta1]
-    sideEffects: NoneOnDryRun
+    sideEffects: {{ include "crdgate.writesEvents" . | empty | ternary "None" "NoneOnDryRun" }}
     matchPolicy: Equivalent
     failurePolicy: {{ include "crdgate.failurePolicy" . }}
     timeoutSeconds: {{ .Values.timeoutSeconds }}

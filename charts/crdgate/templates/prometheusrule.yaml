@@ -1,0 +1,73 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $name := include "crdgate.fullname" . }}
+{{- /* The labels that the ServiceMonitor's targets get. */}}
+{{- $ours := .Values.prometheusRule.selector | default (printf "job=%q, namespace=%q" $name .Release.Namespace) }}
+{{- $expiry := printf "crdgate_certificate_expiration_timestamp_seconds{%s" $ours }}
+{{- $failsClosed := eq (include "crdgate.failurePolicy" .) "Fail" -}}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "crdgate.labels" . | nindent 4 }}
+    {{- with .Values.prometheusRule.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  groups:
+    - name: crdgate
+      rules:
+        - alert: CrdgateDown
+          expr: |-
+            absent(up{ {{- $ours -}} } == 1)
+          for: 5m
+          labels:
+            severity: {{ $failsClosed | ternary "critical" "warning" }}
+          annotations:
+            summary: No replica of crdgate answers, so {{ $failsClosed | ternary "CRDs cannot be changed" "CRDs go unreviewed" }}.
+        - alert: CrdgateCertificateExpiring
+          expr: |-
+            {{- if eq .Values.certificates.mode "self-managed" }}
+            min by (certificate) ({{ $expiry }}, certificate="serving"}) - time() < 3600
+              or min by (certificate) ({{ $expiry }}, certificate="authority"}) - time() < 7 * 86400
+            {{- else }}
+            min by (certificate) ({{ $expiry }}}) - time() < 7 * 86400
+            {{- end }}
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: {{ "crdgate's {{ $labels.certificate }} certificate is about to expire, and has not been renewed." | quote }}
+        - alert: CrdgateCertificateErrors
+          expr: |-
+            sum(increase(crdgate_certificate_errors_total{ {{- $ours -}} }[5m])) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: crdgate keeps failing to reload, rotate or publish its certificate or token. Its log has the cause.
+        - alert: CrdgateWouldDeny
+          expr: |-
+            sum(increase(crdgate_reviews_total{ {{- $ours }}, decision="would-deny", dry_run="false"}[1h])) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: Enforce mode would have denied a change. See kubectl get events -n default --field-selector reason=WouldDeny.
+        - alert: CrdgateUnreadableGroup
+          expr: |-
+            max by (group) (crdgate_audit_unreadable_group_crds{ {{- $ours -}} }) > 0
+          for: 1h
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ "crdgate may not list the objects of {{ $labels.group }}. Add it to the chart value storedObjects.apiGroups." | quote }}
+        - alert: CrdgateAuditFailing
+          expr: |-
+            sum(increase(crdgate_audit_failures_total{ {{- $ours -}} }[5m])) > 0
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: crdgate's audit of the installed CRDs keeps failing, so its gauges are out of date. Its log has the cause.
+{{- end }}
