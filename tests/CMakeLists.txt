@@ -35,3 +35,4 @@ add_executable(crdgate_bench bench/main.cpp bench/workloads.cpp apiserver/contro
 target_link_libraries(crdgate_bench PRIVATE crdgate_test_support crdgate_cluster PkgConfig::re2)
 add_subdirectory(bench/check)
 add_subdirectory(fuzz)
+add_subdirectory(bench/stored)
