@@ -30,17 +30,18 @@ class Value {
  public:
   enum class Kind { null, boolean, integer, real, string, array, object };
 
-  Value() = default;
-  Value(std::same_as<bool> auto flag) : data_(flag) {}
+  // Out of line: they need Member to be complete, and inlined they would be compiled again in every file.
+  Value();
+  Value(bool flag);
+  Value(std::int64_t number);
+  Value(double number);
+  Value(std::string text);
+  Value(std::string_view text);
+  Value(const char* text);
   template <std::integral Integer>
-    requires(!std::same_as<Integer, bool>)
-  Value(Integer number) : data_(static_cast<std::int64_t>(number)) {}
-  Value(double number) : data_(number) {}
-  Value(std::string text) : data_(std::move(text)) {}
-  Value(std::string_view text) : data_(std::string(text)) {}
-  Value(const char* text) : data_(std::string(text)) {}
-
-  // Out of line: inlined, these recursive members would be compiled again in every file.
+  Value(Integer number) : Value(static_cast<std::int64_t>(number)) {}
+  /// Any other pointer would pass for a boolean.
+  Value(const void*) = delete;
   Value(const Value& other);
   Value(Value&& other) noexcept;
   Value& operator=(const Value& other);
