@@ -16,6 +16,9 @@ add_link_options(LINKER:-z,relro,-z,now)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC reports these inside std::string and std::variant once it has inlined them (its bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # libstdc++ 12 calls a function that it deprecates, in std::stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 set(sanitized 0)
