@@ -68,8 +68,8 @@ class BackgroundAudit::Auditor {
 
  private:
   void repeat(const std::stop_token& stop) {
-    // On Linux this is the thread's own.
-    setpriority(PRIO_PROCESS, gettid(), 19);
+    // On Linux this is the thread's own. At the very lowest, a busy host would starve it into timeouts.
+    setpriority(PRIO_PROCESS, gettid(), 10);
     stop_ = stop;
     std::condition_variable_any stopped;
     while (!stop.stop_requested()) {

@@ -7,6 +7,7 @@
 #include "server/cluster_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/stub_server.hpp"
+#include "tests/support/wait.hpp"
 #include "tests/support/webhook.hpp"
 
 namespace crdgate::test {
@@ -91,6 +92,31 @@ TEST_CASE("each way in which a list fails gives the designed verdict, a cause an
     CHECK_THAT(to_json(to_narrowing["warnings"]), has_text(given.cause));
     CHECK(ask(review_of("", before))["status"]["code"].integer() == 403);
   }
+}
+
+TEST_CASE("an outage leaves the audit's gauges as they were, holds up no review, and passes by itself") {
+  std::atomic<bool> is_down = false;
+  const std::string list =
+      fmt::format(R"({{"items": [{}], "metadata": {{}}}})", installed_widgets(R"("a": {"type": "string"})"));
+  const StubServer api(StubServer::for_each_request([&](const Peer::Request& request, Peer& peer) {
+    if (request.line.find("/events") != std::string::npos) return void(peer.read(1));
+    peer.respond(is_down ? 503 : 200, list);
+  }));
+  const TempFolder folder;
+  const Webhook webhook(
+      {"--kubeconfig", folder.write("kubeconfig", api.kubeconfig()), "--audit-interval=1s"});
+  const std::string clean = R"(crdgate_audit_crds{result="clean"})";
+  const std::string ended = "crdgate_audit_last_success_timestamp_seconds";
+  REQUIRE(wait_until([&] { return webhook.metric(clean) == 1; }));
+
+  is_down = true;
+  CHECK(wait_until([&] { return webhook.metric("crdgate_audit_failures_total") > 0; }));
+  CHECK(webhook.metric(clean) == 1);
+  // The server never answers for this denial's Event.
+  CHECK(webhook.ask(review_of("", installed_widgets("")))["status"]["code"] == 403);
+  const double before = webhook.metric(ended);
+  is_down = false;
+  CHECK(wait_until([&] { return webhook.metric(ended) > before; }));
 }
 
 TEST_CASE("a version that is served a moment late is waited for") {
