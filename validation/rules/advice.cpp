@@ -61,13 +61,13 @@ constexpr Rule schema_absent{
      .good =
          "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer}}}"}};
 
-void check_version(Inspection& in, const Version& version) {
+void advise_on_version(Inspection& in, const Version& version) {
   if (!version.served || (version.schema && !version.schema->properties.empty())) return;
   in.flag(schema_absent, {".", version.source.position(), version.name},
           "the version describes no fields, so nothing is validated", "Declare the fields in its schema.");
 }
 
-void check_node(Inspection& in, const Node& node) {
+void advise_on_field(Inspection& in, const Node& node) {
   if (node.in_combinator() || !node.version.served || node.is_resource_field()) return;
   const Schema& s = node.schema;
   const bool constrained_otherwise = !s.enumeration.empty() || !s.cel_rules.empty() || !s.any_of.empty() ||
@@ -97,7 +97,7 @@ void check_node(Inspection& in, const Node& node) {
 const Family advice_rules{.title = "Advice",
                           .rules = {&integer_unbounded, &string_unconstrained, &list_type_missing,
                                     &list_unbounded, &description_missing, &schema_absent},
-                          .check_version = check_version,
-                          .check_node = check_node};
+                          .check_version = advise_on_version,
+                          .check_node = advise_on_field};
 
 }  // namespace crdgate

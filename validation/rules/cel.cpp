@@ -101,7 +101,7 @@ void check_rule(Inspection& in, const Node& node, const CelRule& rule) {
   }
 }
 
-void check(Inspection& in, const Node& node) {
+void check_cel_rules(Inspection& in, const Node& node) {
   if (!in.since(25)) return;
   for (const CelRule& rule : node.schema.cel_rules) check_rule(in, node, rule);
 }
@@ -109,6 +109,6 @@ void check(Inspection& in, const Node& node) {
 }  // namespace
 
 const Family cel_rules{
-    .title = "CEL rules", .rules = {&cel_rule_malformed, &old_self_misplaced}, .check_node = check};
+    .title = "CEL rules", .rules = {&cel_rule_malformed, &old_self_misplaced}, .check_node = check_cel_rules};
 
 }  // namespace crdgate

@@ -196,7 +196,7 @@ void check_selectable_fields(Inspection& in, const Version& version) {
   }
 }
 
-void check(Inspection& in, const Version& version) {
+void check_columns(Inspection& in, const Version& version) {
   for (const PrinterColumn& column : version.columns) check_column(in, version, column);
   if (in.since(31)) check_selectable_fields(in, version);
 }
@@ -208,6 +208,6 @@ const Family column_rules{
     .rules = {&column_malformed, &column_path_unparsable, &column_path_undeclared, &column_type_mismatch,
               &selectable_field_malformed, &selectable_fields_uneven},
     .check_crd = check_evenness,
-    .check_version = check};
+    .check_version = check_columns};
 
 }  // namespace crdgate

@@ -142,11 +142,11 @@ void check_strategy(Inspection& in) {
   }
 }
 
-void check(Inspection& in) {
+void check_conversion(Inspection& in) {
   if (in.since(15)) check_strategy(in);
 }
 
-void check_version(Inspection& in, const Version& version) {
+void check_fields_against_storage(Inspection& in, const Version& version) {
   const Version* storage = in.crd.storage_version();
   if (storage == nullptr || storage == &version || !version.served || in.crd.conversion.by_webhook()) return;
   const auto report_losses = [&](const Version& from, const Version& to, const std::string& consequence) {
@@ -183,7 +183,7 @@ constexpr Rule review_version_unknown{
 const Family conversion_rules{
     .title = "Conversion",
     .rules = {&conversion_malformed, &review_version_unknown, &ca_bundle_unusable, &versions_lose_fields},
-    .check_crd = check,
-    .check_version = check_version};
+    .check_crd = check_conversion,
+    .check_version = check_fields_against_storage};
 
 }  // namespace crdgate

@@ -111,7 +111,7 @@ void check_condition_times(Inspection& in) {
   }
 }
 
-void check(Inspection& in) {
+void check_decoding(Inspection& in) {
   check_condition_times(in);
   for (const DecodingFault& fault : in.crd.decoding_faults) {
     Place place{fault.field, fault.position, fault.version};
@@ -134,6 +134,6 @@ void check(Inspection& in) {
 const Family decoding_rules{.title = "Decoding",
                             .rules = {&wrong_type, &unknown_field, &unknown_field_for_kubectl,
                                       &unknown_field_dropped, &too_large_for_apply},
-                            .check_crd = check};
+                            .check_crd = check_decoding};
 
 }  // namespace crdgate

@@ -53,7 +53,7 @@ bool has_defaults(const Crd& crd) {
   return found;
 }
 
-void check(Inspection& in) {
+void check_defaults_allowed(Inspection& in) {
   const bool refused_by_api =
       in.standard.through_v1beta1 && (in.stored == nullptr || !has_defaults(*in.stored));
   if (!refused_by_api && !in.crd.preserve_unknown_fields) return;
@@ -95,7 +95,7 @@ void check_unknown_fields(Inspection& in, const Node& node) {
         });
 }
 
-void check_node(Inspection& in, const Node& node) {
+void check_default(Inspection& in, const Node& node) {
   if (node.schema.default_value == nullptr || node.in_combinator()) return;
   const Node* resource_field = resource_field_above(node);
   if (resource_field != nullptr &&
@@ -134,7 +134,7 @@ constexpr Rule default_has_unknown_field{
 const Family default_rules{
     .title = "Defaults",
     .rules = {&default_invalid, &default_has_unknown_field, &default_not_allowed, &map_default_invalid},
-    .check_crd = check,
-    .check_node = check_node};
+    .check_crd = check_defaults_allowed,
+    .check_node = check_default};
 
 }  // namespace crdgate

@@ -152,7 +152,7 @@ void check_fit(Inspection& in, const Node& node) {
   only_for("object", {Keyword::min_properties, Keyword::max_properties, Keyword::required});
 }
 
-void check(Inspection& in, const Node& node) {
+void check_keywords(Inspection& in, const Node& node) {
   check_type(in, node);
   check_support(in, node);
   check_placement(in, node);
@@ -171,6 +171,6 @@ constexpr Rule type_unknown{"type-unknown",
 const Family keyword_rules{
     .title = "Keywords",
     .rules = {&type_unknown, &keyword_unsupported, &keyword_misplaced, &keyword_ignored},
-    .check_node = check};
+    .check_node = check_keywords};
 
 }  // namespace crdgate

@@ -83,7 +83,7 @@ void check_map(Inspection& in, const Node& node) {
   }
 }
 
-void check(Inspection& in, const Node& node) {
+void check_merge_types(Inspection& in, const Node& node) {
   const Schema& s = node.schema;
   if (in.since(17)) {
     check_merge_type(in, node, Keyword::map_type, "object",
@@ -133,6 +133,6 @@ constexpr Rule list_key_optional{
 const Family list_rules{
     .title = "List and map types",
     .rules = {&merge_type_malformed, &list_keys_malformed, &set_item_not_atomic, &list_key_optional},
-    .check_node = check};
+    .check_node = check_merge_types};
 
 }  // namespace crdgate

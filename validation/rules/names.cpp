@@ -163,7 +163,7 @@ void check_shadowing(Inspection& in) {
   for (const std::string& name : names.short_names) shadows("shortNames", name);
 }
 
-void check(Inspection& in) {
+void check_names(Inspection& in) {
   check_syntax(in);
   check_own_name(in);
   check_own_metadata(in);
@@ -176,6 +176,6 @@ void check(Inspection& in) {
 const Family name_rules{.title = "Names and metadata",
                         .rules = {&name_mismatch, &name_malformed, &group_unapproved, &metadata_malformed,
                                   &name_shadows_built_in},
-                        .check_crd = check};
+                        .check_crd = check_names};
 
 }  // namespace crdgate

@@ -49,7 +49,7 @@ constexpr Rule status_undeclared{
      .good =
          "{subresources: {status: {}}, schema: {openAPIV3Schema: {properties: {status: {type: string}}}}}"}};
 
-void check_version(Inspection& in, const Version& version) {
+void check_status(Inspection& in, const Version& version) {
   if (!version.served || !version.has_status() || !version.schema) return;
   const Schema& root = *version.schema;
   if (root.is_required("status")) {
@@ -100,7 +100,7 @@ void check_required_kept(Inspection& in, const Node& node) {
   }
 }
 
-void check_node(Inspection& in, const Node& node) {
+void check_pruning(Inspection& in, const Node& node) {
   if (node.in_combinator() || !node.version.served || !node.retention->may_be("object")) return;
   check_contents_kept(in, node);
   check_required_kept(in, node);
@@ -111,7 +111,7 @@ void check_node(Inspection& in, const Node& node) {
 const Family pruning_rules{
     .title = "Pruning",
     .rules = {&object_prunes_everything, &required_field_undeclared, &status_required, &status_undeclared},
-    .check_version = check_version,
-    .check_node = check_node};
+    .check_version = check_status,
+    .check_node = check_pruning};
 
 }  // namespace crdgate

@@ -180,7 +180,7 @@ void check_api_version(Inspection& in) {
   }
 }
 
-void check(Inspection& in) {
+void check_availability(Inspection& in) {
   if (!in.standard.checks_availability) return;
   check_api_version(in);
   if (in.standard.release < newest_release) check_features(in);
@@ -191,6 +191,6 @@ void check(Inspection& in) {
 const Family release_rules{
     .title = "Releases",
     .rules = {&api_version_unavailable, &field_too_new, &field_too_new_for_kubectl, &field_too_new_dropped},
-    .check_crd = check};
+    .check_crd = check_availability};
 
 }  // namespace crdgate

@@ -158,7 +158,7 @@ void check_bounds(Inspection& in, const Node& node) {
   }
 }
 
-void check(Inspection& in, const Node& node) {
+void check_satisfiability(Inspection& in, const Node& node) {
   if (node.in_combinator() || !node.version.served) return;
   check_enum(in, node);
   check_bounds(in, node);
@@ -178,6 +178,6 @@ const Family satisfiability_rules{
     .title = "Constraints that nothing meets",
     .rules = {&enum_unsatisfiable, &enum_value_wrong_type, &bounds_unsatisfiable, &bound_overflows,
               &combinator_unsatisfiable},
-    .check_node = check};
+    .check_node = check_satisfiability};
 
 }  // namespace crdgate

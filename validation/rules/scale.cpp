@@ -141,7 +141,7 @@ void check_target(Inspection& in, const Version& version, const Role& role, std:
   }
 }
 
-void check(Inspection& in, const Version& version) {
+void check_scale(Inspection& in, const Version& version) {
   const Scale* scale = version.scale();
   if (scale == nullptr) return;
   for (const Role& role : roles) {
@@ -173,6 +173,6 @@ const Family scale_rules{
     .title = "The scale subresource",
     .rules = {&scale_path_malformed, &scale_path_undeclared, &scale_replicas_not_integer,
               &scale_selector_not_string, &scale_selector_missing, &scale_replicas_optional},
-    .check_version = check};
+    .check_version = check_scale};
 
 }  // namespace crdgate

@@ -63,7 +63,7 @@ void check_declaration(Inspection& in) {
   }
 }
 
-void check(Inspection& in) {
+void check_scope(Inspection& in) {
   const Crd& crd = in.crd;
   check_declaration(in);
   const auto& requirements = in.standard.scopes;
@@ -101,6 +101,6 @@ constexpr Rule scope_against_policy{
 const Family scope_rules{.title = "Scope",
                          .rules = {&scope_missing, &scope_missing_for_kubectl, &scope_unknown,
                                    &scope_against_policy, &cluster_scope_in_all},
-                         .check_crd = check};
+                         .check_crd = check_scope};
 
 }  // namespace crdgate

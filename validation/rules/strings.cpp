@@ -135,7 +135,7 @@ void check_published_texts(Inspection& in, const Node& node) {
   }
 }
 
-void check(Inspection& in, const Node& node) {
+void check_strings(Inspection& in, const Node& node) {
   if (node.in_combinator() || !node.version.served) return;
   check_published_texts(in, node);
   if (!node.retention->may_be("string")) return;
@@ -148,6 +148,6 @@ void check(Inspection& in, const Node& node) {
 const Family string_rules{
     .title = "Patterns, formats and text",
     .rules = {&pattern_unsatisfiable, &pattern_unanchored, &format_ignored, &control_character},
-    .check_node = check};
+    .check_node = check_strings};
 
 }  // namespace crdgate

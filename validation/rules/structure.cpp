@@ -234,7 +234,7 @@ void check_outside_combinators(Inspection& in, const Node& node) {
   }
 }
 
-void check(Inspection& in, const Node& node) {
+void check_structure(Inspection& in, const Node& node) {
   if (node.in_combinator()) {
     check_inside_combinator(in, node);
   } else {
@@ -258,6 +258,6 @@ const Family structure_rules{
     .title = "Structural schemas",
     .rules = {&type_missing, &resource_shape, &root_metadata_restricted, &int_or_string_combined,
               &structure_in_combinator, &field_only_in_combinator, &pattern_malformed, &dialect_declared},
-    .check_node = check};
+    .check_node = check_structure};
 
 }  // namespace crdgate

@@ -85,7 +85,7 @@ void check_identity(Inspection& in, const Crd& stored, bool established) {
     fixed(scope_changed, "scope", stored.scope, in.crd.scope);
 }
 
-void check(Inspection& in) {
+void check_update(Inspection& in) {
   if (in.stored == nullptr) return;
   const Crd& stored = *in.stored;
   const bool established = stored.is_established();
@@ -120,6 +120,6 @@ void check(Inspection& in) {
 const Family update_rules{.title = "Updates that the API server objects to",
                           .rules = {&scope_changed, &identity_changed, &stored_version_removed,
                                     &ca_bundle_spoilt, &short_name_repeats_own},
-                          .check_crd = check};
+                          .check_crd = check_update};
 
 }  // namespace crdgate

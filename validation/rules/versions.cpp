@@ -140,7 +140,7 @@ void check_v1beta1_layout(Inspection& in, const V1beta1Layout& layout) {
              [](const Serving& s) { return !s.columns.empty(); });
 }
 
-void check(Inspection& in) {
+void check_version_list(Inspection& in) {
   const auto& versions = in.crd.versions;
   std::set<std::string_view> seen;
   for (const Version& version : versions) {
@@ -190,7 +190,7 @@ const Family version_rules{.title = "Versions",
                            .rules = {&version_malformed, &storage_version_not_one, &schema_missing,
                                      &pruning_without_schema, &preserve_unknown_fields_set,
                                      &deprecation_warning_malformed, &v1beta1_layout, &no_version_served},
-                           .check_crd = check,
+                           .check_crd = check_version_list,
                            .check_version = check_version};
 
 }  // namespace crdgate
