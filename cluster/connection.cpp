@@ -28,7 +28,7 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 
-[[noreturn]] void fail(const std::string& cause) {
+[[noreturn]] void fail_to_connect(const std::string& cause) {
   throw ClusterError(ClusterError::Kind::unreachable, cause);
 }
 
@@ -83,7 +83,7 @@ class Socket final : public Layer {
       if (!completes() && i + 1 == endpoints.size()) throw too_late();
     }
     deadline = whole;
-    if (error) fail(fmt::format("cannot connect to {}: {}", url.authority(), error.message()));
+    if (error) fail_to_connect(fmt::format("cannot connect to {}: {}", url.authority(), error.message()));
     socket_.set_option(tcp::no_delay(true));
   }
 
@@ -104,7 +104,7 @@ class Socket final : public Layer {
       asio::io_context own;
       ErrorCode error;
       const auto found = tcp::resolver(own).resolve(url.host, std::to_string(url.port), error);
-      if (error) fail(fmt::format("cannot look up {}: {}", printable(url.host), error.message()));
+      if (error) fail_to_connect(fmt::format("cannot look up {}: {}", printable(url.host), error.message()));
       return std::vector<tcp::endpoint>(found.begin(), found.end());
     });
     auto result = lookup.get_future();
@@ -170,9 +170,10 @@ class Tls final : public Layer {
     stream_.handshake(asio::ssl::stream_base::client, error);
     if (!error) return;
     const long verdict = SSL_get_verify_result(ssl);
-    if (verdict == X509_V_OK) fail(fmt::format("TLS with {} failed: {}", printable(name), error.message()));
-    fail(fmt::format("the certificate of {} is not trusted: {}", printable(name),
-                     X509_verify_cert_error_string(verdict)));
+    if (verdict == X509_V_OK)
+      fail_to_connect(fmt::format("TLS with {} failed: {}", printable(name), error.message()));
+    fail_to_connect(fmt::format("the certificate of {} is not trusted: {}", printable(name),
+                                X509_verify_cert_error_string(verdict)));
   }
 
  private:
@@ -200,7 +201,7 @@ auto translating_errors(const Step& step) {
   } catch (const ClusterError&) {
     throw;
   } catch (const std::runtime_error& error) {
-    fail(fmt::format("cannot use a connection: {}", error.what()));
+    fail_to_connect(fmt::format("cannot use a connection: {}", error.what()));
   }
 }
 
@@ -268,7 +269,7 @@ class Connection::State {
 
  private:
   void check(ErrorCode error) const {
-    if (error) fail(fmt::format("the connection to {} failed: {}", peer_, error.message()));
+    if (error) fail_to_connect(fmt::format("the connection to {} failed: {}", peer_, error.message()));
   }
 
   void write(std::string_view bytes) {
@@ -303,17 +304,18 @@ class Connection::State {
       request.headers = {{"Proxy-Authorization", "Basic " + to_base64(proxy.user + ':' + proxy.password)}};
     }
     if (const int code = send(request, socket_.deadline).code; code != 200) {
-      fail(fmt::format("the proxy {} answered {} when asked for {}", proxy.authority(), code, peer_));
+      fail_to_connect(
+          fmt::format("the proxy {} answered {} when asked for {}", proxy.authority(), code, peer_));
     }
   }
 
   /// RFC 1928, and RFC 1929 for the password.
   void ask_socks_proxy(const Url& proxy, const Url& server) {
     const auto refused = [&](std::string_view what) {
-      fail(fmt::format("the SOCKS proxy {} refused {}", proxy.authority(), what));
+      fail_to_connect(fmt::format("the SOCKS proxy {} refused {}", proxy.authority(), what));
     };
     const auto counted = [](const std::string& text) {
-      if (text.size() > 255) fail("a name or a password is too long for SOCKS");
+      if (text.size() > 255) fail_to_connect("a name or a password is too long for SOCKS");
       return static_cast<char>(text.size()) + text;
     };
     write(proxy.user.empty() ? std::string{5, 1, 0} : std::string{5, 2, 0, 2});

@@ -21,6 +21,11 @@ else()
   add_compile_options(-Wno-deprecated-declarations)
 endif()
 
+if(CMAKE_UNITY_BUILD)
+  # One file's locals would shadow another's constants.
+  add_compile_options(-Wno-shadow)
+endif()
+
 set(sanitized 0)
 if(CRDGATE_SANITIZERS)
   set(sanitized 1)

@@ -7,7 +7,7 @@
 namespace crdgate {
 namespace {
 
-constexpr std::chrono::seconds call_timeout{20};
+constexpr std::chrono::seconds audit_call_timeout{20};
 
 Value only(const Value& object, std::initializer_list<std::string_view> keys) {
   Value kept = Value::object();
@@ -21,7 +21,7 @@ Value only(const Value& object, std::initializer_list<std::string_view> keys) {
 class AuditStore final : public ClusterObjects {
  public:
   AuditStore(ApiClient& client, const CrdNameCache::Snapshot& names)
-      : ClusterObjects(client, deadline_in(call_timeout)), names_(names) {}
+      : ClusterObjects(client, deadline_in(audit_call_timeout)), names_(names) {}
 
   Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) override {
     for (const auto& names : names_) visit(*names);
@@ -47,7 +47,7 @@ class AuditStore final : public ClusterObjects {
 }  // namespace
 
 std::optional<Crd> read_installed(ApiClient& client, std::string_view name) {
-  std::optional<Value> document = fetch_crd(client, name, deadline_in(call_timeout));
+  std::optional<Value> document = fetch_crd(client, name, deadline_in(audit_call_timeout));
   if (!document) return std::nullopt;
   // The items of a list of built-in objects do not say what they are.
   document->set("apiVersion", "apiextensions.k8s.io/v1");

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "tests/support/catch.hpp"
+#include "tests/support/widgets.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/yaml.hpp"
 #include "validation/objects/formats.hpp"
@@ -17,10 +18,6 @@ namespace crdgate::test {
 namespace {
 
 constexpr Release observed{34};
-
-Value yaml(std::string_view text) {
-  return parse_documents(fmt::format("- {}", text)).at(0).value.items()[0];
-}
 
 /// "path keyword, path keyword".
 std::string summary(const Violations& violations) {

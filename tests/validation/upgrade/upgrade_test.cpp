@@ -14,7 +14,7 @@ using Part = Example::Part;
 
 /// The schema of `.spec` before and after, a stored `.spec`, and the findings about the change, joined by
 /// commas.
-struct Case {
+struct Update {
   std::string_view before;
   std::string_view after;
   std::string_view stored;
@@ -31,7 +31,7 @@ std::string upgrade_findings(Scenario& scenario) {
   return fmt::format("{}", fmt::join(lines, ", "));
 }
 
-void check_all(std::initializer_list<Case> cases) {
+void check_updates(std::initializer_list<Update> cases) {
   for (const auto& [before, after, stored, expected] : cases) {
     Scenario scenario;
     scenario.update(Part::field, before, after);
@@ -111,7 +111,7 @@ TEST_CASE("every keyword is compared, or is known not to matter") {
 }
 
 TEST_CASE("a harmless change yields nothing and reads no object") {
-  check_all({
+  check_updates({
       {"{type: string, description: a}",
        "{type: string, description: b, title: c, example: d, format: password}", "a", ""},
       {"{type: string, enum: [a, b], maxLength: 1, pattern: a}",
@@ -137,18 +137,18 @@ TEST_CASE("only a value that somebody would miss is a loss") {
   constexpr std::string_view after = "{type: object, properties: {keep: {type: string}}}";
   constexpr std::string_view unharmed = "warning field-removed .spec.a";
   constexpr std::string_view harmed = "error field-removed .spec.a at .spec.a";
-  check_all({{before, after, "{a: null}", unharmed},
-             {before, after, "{a: {b: ''}}", unharmed},
-             {before, after, "{a: {b: []}}", unharmed},
-             {before, after, "{a: {c: x}}", unharmed},
-             {before, after, "{a: {never: stored}}", unharmed},
-             {before, after, "{a: {b: 0}}", harmed},
-             {before, after, "{a: {b: false}}", harmed},
-             {before, after, "{a: {c: z}}", harmed}});
+  check_updates({{before, after, "{a: null}", unharmed},
+                 {before, after, "{a: {b: ''}}", unharmed},
+                 {before, after, "{a: {b: []}}", unharmed},
+                 {before, after, "{a: {c: x}}", unharmed},
+                 {before, after, "{a: {never: stored}}", unharmed},
+                 {before, after, "{a: {b: 0}}", harmed},
+                 {before, after, "{a: {b: false}}", harmed},
+                 {before, after, "{a: {c: z}}", harmed}});
 }
 
 TEST_CASE("harm is laid at the change that causes it") {
-  check_all({
+  check_updates({
       {"{type: object, additionalProperties: {type: array, items: {type: integer}}}",
        "{type: object, additionalProperties: {type: array, items: {type: integer, maximum: 1}}}",
        "{secret: [1, 2]}", "error constraint-tightened .spec.*[*] at .spec.secret[1]"},
@@ -175,8 +175,8 @@ TEST_CASE("a default is a warning, until an object shows otherwise") {
       "{type: object, additionalProperties: {type: object, properties: {a: {type: string}}}}";
   constexpr std::string_view after =
       "{type: object, additionalProperties: {type: object, properties: {a: {type: string, default: 1}}}}";
-  check_all({{before, after, "{k: {a: x}}", "warning default-changed .spec.*.a"},
-             {before, after, "{k: {}}", "error default-changed .spec.*.a at .spec.k.a"}});
+  check_updates({{before, after, "{k: {a: x}}", "warning default-changed .spec.*.a"},
+                 {before, after, "{k: {}}", "error default-changed .spec.*.a at .spec.k.a"}});
   Scenario by_its_author;
   by_its_author.update(Part::field, before, after);
   by_its_author.setting.origin = Setting::Origin::manifest;
