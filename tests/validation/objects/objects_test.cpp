@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "tests/support/catch.hpp"
-#include "tests/support/widgets.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/yaml.hpp"
 #include "validation/objects/formats.hpp"
@@ -19,6 +18,10 @@ namespace {
 
 constexpr Release observed{34};
 
+Value flow_value(std::string_view text) {
+  return parse_documents(fmt::format("- {}", text)).at(0).value.items()[0];
+}
+
 /// "path keyword, path keyword".
 std::string summary(const Violations& violations) {
   std::vector<std::string> parts;
@@ -29,7 +32,7 @@ std::string summary(const Violations& violations) {
 /// A CRD whose `.a` has the schema under test.
 struct Subject {
   explicit Subject(std::string_view schema, Release release = observed, std::string_view subresources = "{}")
-      : crd(read_crd(yaml(fmt::format("{{spec: {{versions: [{{subresources: {}, schema: {{openAPIV3Schema: "
+      : crd(read_crd(flow_value(fmt::format("{{spec: {{versions: [{{subresources: {}, schema: {{openAPIV3Schema: "
                                       "{{properties: {{a: {}}}}}}}}}]}}}}",
                                       subresources, schema)))),
         validator(release, patterns, budget) {}
@@ -74,16 +77,16 @@ TEST_CASE("a resource is pruned and defaulted as the API server does it") {
   for (const auto& [schema, given, stored] : cases) {
     CAPTURE(schema, given);
     Subject subject(schema);
-    Value resource = Value::object({{"a", yaml(given)}, {"kind", "Kept"}});
+    Value resource = Value::object({{"a", flow_value(given)}, {"kind", "Kept"}});
     discard_undescribed(resource, subject.crd, subject.version());
     apply_defaults(resource, *subject.version().schema, subject.budget);
-    CHECK(to_json(resource) == to_json(Value::object({{"a", yaml(stored)}, {"kind", "Kept"}})));
+    CHECK(to_json(resource) == to_json(Value::object({{"a", flow_value(stored)}, {"kind", "Kept"}})));
   }
 }
 
 TEST_CASE("the field of what is dropped holds no key from the data") {
   const Subject subject("{additionalProperties: {items: {}}}");
-  Value resource = yaml("{a: {secret: [{hidden: 1}]}, metadata: {name: x, lables: {}}}");
+  Value resource = flow_value("{a: {secret: [{hidden: 1}]}, metadata: {name: x, lables: {}}}");
   std::vector<std::string> told;
   discard_undescribed(resource, subject.crd, subject.version(), [&](const Path& path, const Value&) {
     told.push_back(path.str() + " " + path.field());
@@ -136,7 +139,7 @@ TEST_CASE("values are validated with the API server's quirks") {
   };
   for (const auto& [schema, value, violations] : cases) {
     CAPTURE(schema, value);
-    CHECK(summary(Subject(schema).check(yaml(value))) == violations);
+    CHECK(summary(Subject(schema).check(flow_value(value))) == violations);
   }
 }
 
@@ -150,8 +153,8 @@ TEST_CASE("from 1.36 a number must fit its format") {
 TEST_CASE("scale paths hold counts") {
   Subject subject("{}", observed,
                   "{scale: {specReplicasPath: .a.b, statusReplicasPath: .a.c, labelSelectorPath: .a.d}}");
-  CHECK(summary(subject.check(yaml("{b: 0, d: x}"))).empty());
-  CHECK(summary(subject.check(yaml("{b: -1, c: '1', d: {}}"))) == ".a.b scale, .a.c scale, .a.d scale");
+  CHECK(summary(subject.check(flow_value("{b: 0, d: x}"))).empty());
+  CHECK(summary(subject.check(flow_value("{b: -1, c: '1', d: {}}"))) == ".a.b scale, .a.c scale, .a.d scale");
 }
 
 TEST_CASE("a default is held to other rules than a resource") {
@@ -165,7 +168,7 @@ TEST_CASE("a default is held to other rules than a resource") {
   for (const auto& [schema, value, violations] : cases) {
     CAPTURE(schema, value);
     Subject subject(schema);
-    CHECK(summary(subject.validator.check_default(yaml(value), subject.schema(), false)) == violations);
+    CHECK(summary(subject.validator.check_default(flow_value(value), subject.schema(), false)) == violations);
   }
 }
 
@@ -182,7 +185,7 @@ TEST_CASE("long enums and sets take work in proportion, and violations are cappe
   CHECK(validator.accepts(numbers, schema));
   CHECK(repeated_items(numbers.items(), {}, budget).empty());
   CHECK(looks_at_the_clock > 0);
-  CHECK_FALSE(validator.accepts(yaml("[3]"), schema));
+  CHECK_FALSE(validator.accepts(flow_value("[3]"), schema));
   CHECK(Subject("{items: {type: string}}").check(numbers).size() == max_violations);
 }
 
@@ -196,7 +199,7 @@ TEST_CASE("metadata is held to the rules of every kind") {
        ".ownerReferences[0].apiVersion metadata, .ownerReferences[0].uid metadata"},
   };
   for (const auto& [metadata, violations] : cases)
-    CHECK(summary(check_metadata(yaml(metadata), Path())) == violations);
+    CHECK(summary(check_metadata(flow_value(metadata), Path())) == violations);
 }
 
 TEST_CASE("formats accept what the API server's do") {
