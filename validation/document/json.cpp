@@ -80,7 +80,7 @@ class Cursor {
     const std::size_t before = chunk_.size();
     while (true) {
       const auto length = std::ranges::find_if_not(chunk_, is_plain) - chunk_.begin();
-      prose_.append(chunk_.data(), length);
+      prose_ += chunk_.substr(0, length);
       chunk_.remove_prefix(length);
       if (!chunk_.starts_with(R"(\n)") && !chunk_.starts_with(R"(\")")) break;
       prose_ += chunk_[1] == 'n' ? '\n' : '"';

@@ -57,14 +57,14 @@ std::string shorten(std::string_view text, std::size_t max_bytes) {
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const char* start = text.data();
+    const std::string_view before = text;
     const char32_t c = take_code_point(text);
     if (c == '\n') {
       result += "\\n";
     } else if (is_unsafe(c)) {
       result += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
     } else {
-      result.append(start, text.data());
+      result += before.substr(0, before.size() - text.size());
     }
   }
   return result;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -209,11 +210,11 @@ class Composer {
   /// Later members win, so of several sources the first goes in last.
   static void merge(const Value& source, std::vector<Member>& members) {
     const std::span<const Value> sources = source.is_array() ? source.items() : std::span(&source, 1);
-    for (auto one = sources.rbegin(); one != sources.rend(); ++one) {
-      if (!one->is_object()) {
-        throw ParseError(fmt::format("<< merges objects, not {}", describe(one->kind())), source.position);
+    for (const Value& one : std::views::reverse(sources)) {
+      if (!one.is_object()) {
+        throw ParseError(fmt::format("<< merges objects, not {}", describe(one.kind())), source.position);
       }
-      members.insert(members.end(), one->members().begin(), one->members().end());
+      members.insert(members.end(), one.members().begin(), one.members().end());
     }
   }
 

@@ -87,6 +87,7 @@ void check_required_kept(Inspection& in, const Node& node) {
     const bool forbidden = node.schema.allows_additional == false && node.schema.property(name) == nullptr;
     if (node.retention->member(name) && !forbidden) continue;
     std::vector<std::string_view> declared;
+    declared.reserve(node.schema.properties.size());
     for (const Property& property : node.schema.properties) declared.push_back(property.name);
     in.budget.spend(declared.size());
     const auto meant = nearest(name, declared);

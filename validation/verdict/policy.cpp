@@ -21,11 +21,15 @@ using Words = std::initializer_list<std::string_view>;
 }
 
 /// Null passes for anything, since a key with nothing under it is how YAML writes an empty list or map.
-const Value& expect(const Value& value, Kind kind, std::string_view subject) {
+void expect(const Value& value, Kind kind, std::string_view subject) {
   if (!value.is_null() && value.kind() != kind) {
     refuse(value, fmt::format("{} must be {}, not {}", subject, describe(kind), describe(value.kind())));
   }
-  return value;
+}
+
+const Value& member(const Value& object, std::string_view key, Kind kind) {
+  expect(object[key], kind, key);
+  return object[key];
 }
 
 void expect_known(const Value& where, std::string_view word, std::span<const std::string_view> known,
@@ -39,18 +43,19 @@ void expect_known(const Value& where, std::string_view word, std::span<const std
 }
 
 void expect_keys(const Value& object, std::string_view subject, Words known) {
-  for (const auto& [key, value] : expect(object, Kind::object, subject).members())
-    expect_known(value, key, known, "key");
+  expect(object, Kind::object, subject);
+  for (const auto& [key, value] : object.members()) expect_known(value, key, known, "key");
 }
 
 std::string_view choice(const Value& value, std::string_view noun, Words choices) {
-  expect_known(value, expect(value, Kind::string, noun).text(), choices, noun);
+  expect(value, Kind::string, noun);
+  expect_known(value, value.text(), choices, noun);
   return value.text();
 }
 
 std::vector<std::string> texts(const Value& object, std::string_view key) {
   std::vector<std::string> result;
-  for (const Value& item : expect(object[key], Kind::array, key).items()) {
+  for (const Value& item : member(object, key, Kind::array).items()) {
     if (item.text().empty())
       refuse(item, fmt::format("each entry of {} must be a string that is not empty", key));
     result.emplace_back(item.text());
@@ -74,10 +79,9 @@ ScopeRequirement read_scope(const Value& entry) {
 
 Exemption read_exemption(const Value& entry) {
   expect_keys(entry, "an exemption", {"crds", "rules", "fields", "users", "groups", "reason"});
-  Exemption exemption{
-      texts(entry, "crds"),   texts(entry, "rules"),
-      texts(entry, "fields"), texts(entry, "users"),
-      texts(entry, "groups"), std::string(expect(entry["reason"], Kind::string, "reason").text())};
+  Exemption exemption{texts(entry, "crds"),   texts(entry, "rules"),
+                      texts(entry, "fields"), texts(entry, "users"),
+                      texts(entry, "groups"), std::string(member(entry, "reason", Kind::string).text())};
   for (const Value& rule : entry["rules"].items()) expect_known(rule, rule.text(), rule_ids(), "rule");
   if (exemption.crds.empty() && exemption.rules.empty() && exemption.users.empty() &&
       exemption.groups.empty()) {
@@ -89,7 +93,7 @@ Exemption read_exemption(const Value& entry) {
 
 Release read_release(const Value& value) {
   if (value.is_number()) refuse(value, "kubeVersion must be in quotes, since YAML reads 1.30 as 1.3");
-  const auto release = Release::parse(expect(value, Kind::string, "kubeVersion").text());
+  const auto release = Release::parse(value.text());
   if (!release || *release < oldest_release || *release > newest_release) {
     refuse(value,
            fmt::format("kubeVersion must be from {} to {}", oldest_release.str(), newest_release.str()));
@@ -112,13 +116,13 @@ Policy read_policy(std::string_view text) {
   }
   const Value& root = documents.front().value;
   expect_keys(root, "the policy", {"rules", "scopes", "kubeVersion", "unverified", "exemptions", "waivers"});
-  for (const auto& [id, severity] : expect(root["rules"], Kind::object, "rules").members()) {
+  for (const auto& [id, severity] : member(root, "rules", Kind::object).members()) {
     expect_known(severity, id, rule_ids(), "rule");
     policy.rules.emplace(id, read_severity(severity));
   }
-  for (const Value& entry : expect(root["scopes"], Kind::array, "scopes").items())
+  for (const Value& entry : member(root, "scopes", Kind::array).items())
     policy.scopes.push_back(read_scope(entry));
-  for (const Value& entry : expect(root["exemptions"], Kind::array, "exemptions").items()) {
+  for (const Value& entry : member(root, "exemptions", Kind::array).items()) {
     policy.exemptions.push_back(read_exemption(entry));
   }
   if (!root["kubeVersion"].is_null()) policy.kube_version = read_release(root["kubeVersion"]);
@@ -128,7 +132,7 @@ Policy read_policy(std::string_view text) {
     if (chosen != "auto")
       policy.unverified = chosen == "deny" ? Policy::Unverified::deny : Policy::Unverified::warn;
   }
-  policy.waivers = expect(root["waivers"], Kind::boolean, "waivers") != Value(false);
+  policy.waivers = member(root, "waivers", Kind::boolean) != Value(false);
   return policy;
 }
 

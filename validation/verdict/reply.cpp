@@ -150,7 +150,7 @@ std::string denial_message(const Verdict& verdict, const Request& request, const
   for (const Group& group : groups) {
     const std::string entry = denial_entry(group);
     if (&group == &groups.front()) {
-      message = shorten(message + entry, room);
+      message += shorten(entry, room - message.size());
     } else if (message.size() + entry.size() <= room) {
       message += entry;
     } else {
