@@ -25,7 +25,12 @@ std::size_t ConnectionTable::close_if(const std::function<bool(const Entry&)>& c
 }
 
 std::size_t ConnectionTable::close_overdue() {
-  return close_if([now = Clock::now()](const Entry& entry) { return entry.deadline_ <= now; });
+  const auto now = Clock::now();
+  const auto due = std::exchange(swept_, now) + sweep_interval;
+  for (Entry* entry : entries_) {
+    if (entry->phase_ == Entry::Phase::awaited && now > due) entry->deadline_ += now - due;
+  }
+  return close_if([now](const Entry& entry) { return entry.deadline_ <= now; });
 }
 
 void ConnectionTable::close_idle(std::chrono::milliseconds for_at_least) {

@@ -14,13 +14,15 @@ namespace crdgate {
 class ConnectionTable {
  public:
   class Entry;
+  static constexpr std::chrono::milliseconds sweep_interval{200};
 
   explicit ConnectionTable(std::size_t capacity) : capacity_(capacity) {}
 
   std::size_t size() const { return entries_.size(); }
   bool is_full() const { return size() >= capacity_; }
 
-  /// Returns how many of those that it closed were in the middle of something.
+  /// Call it every `sweep_interval`: a late call shows that the server was the slow one, and peers are given
+  /// that time back. Returns how many of those that it closed were in the middle of something.
   std::size_t close_overdue();
   void close_idle(std::chrono::milliseconds for_at_least);
   /// Closes the connection that has kept the server waiting longest, sparing those of known callers while
@@ -32,6 +34,7 @@ class ConnectionTable {
 
   std::size_t capacity_;
   std::list<Entry*> entries_;
+  Deadline swept_ = std::chrono::steady_clock::now();
 };
 
 class ConnectionTable::Entry {

@@ -36,7 +36,8 @@ Schedule::Schedule(std::string_view target) : start(std::chrono::steady_clock::n
   // The API server rounds the time that it has left up to a whole second.
   const auto timeout = timeout_in(target);
   const auto usable = std::max(timeout / 2, timeout * 9 / 10 - 1s);
-  wait = start + usable / 2;
+  admit = start + usable * 3 / 8;
+  begin = start + usable * 3 / 4;
   finish = start + usable;
 }
 

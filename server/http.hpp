@@ -29,8 +29,10 @@ struct Schedule {
   explicit Schedule(std::string_view target);
 
   std::chrono::steady_clock::time_point start;
-  /// Still waiting for memory, it is turned away, in time to be sent again.
-  Deadline wait;
+  /// With no memory yet, it is turned away, in time to be sent again. One that has been let in waits longer,
+  /// or under steady overload every body would be read only to be dropped.
+  Deadline admit;
+  Deadline begin;
   Deadline finish;
 };
 

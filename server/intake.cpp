@@ -17,8 +17,12 @@ std::size_t Intake::needed_for_review() const {
 }
 
 std::size_t Intake::expected_for_review() const {
-  // Real CRDs take about eight times their length. The cap lets the largest start beside a few small ones.
-  return std::min(length_.value_or(max_body) * 10 + budget_ / worker_count, budget_ / 8 * 7);
+  // Real CRDs take about eight times their length.
+  const std::size_t guess = length_.value_or(max_body) * 10 + budget_ / worker_count;
+  // A newcomer leaves as much again, so that bodies do not crowd out the work on them.
+  const bool is_new = received_ <= first_piece;
+  // The cap lets the largest start beside a few small ones.
+  return std::min(is_new ? 2 * guess : guess, budget_ / 8 * 7);
 }
 
 std::span<char> Intake::begin_piece() {

@@ -52,7 +52,6 @@ using Parser = http::request_parser<http::buffer_body>;
 constexpr auto idle_limit = 120s;
 /// For a handshake, the headers, each piece of a body, and taking an answer.
 constexpr auto step_limit = 4s;
-constexpr auto sweep_interval = 200ms;
 /// Each connection takes about 80 KiB of ProcessMemory::overhead.
 constexpr std::size_t max_connections = 256;
 constexpr std::size_t buffer_size = 16384;
@@ -242,7 +241,7 @@ class ReviewConnection {
     Intake intake(length ? std::optional(*length) : std::nullopt, shared_.budget.total());
 
     for (bool is_whole = false; !is_whole;) {
-      co_await read_piece(parser, intake, schedule);
+      co_await read_piece(parser, intake);
       if (const auto excess = intake.excess()) {
         co_return shared_.reviewer.decline(intake.beginning(), schedule, Trouble::limit, *excess);
       }
@@ -255,28 +254,30 @@ class ReviewConnection {
       entry_.work();
       if (lease.is_waiting()) {
         error_code cancelled;
-        timer_.expires_at(schedule.wait);
+        timer_.expires_at(lease.held() == 0 ? schedule.admit : schedule.begin);
         co_await timer_.async_wait(into(cancelled));
       }
-      if (lease.is_waiting()) {
-        co_return shared_.reviewer.decline(intake.beginning(), schedule, Trouble::overload,
-                                           "too many reviews are in progress");
+      if (lease.is_waiting() || time_until(schedule.finish) <= 0ms) {
+        co_return shared_.reviewer.decline(
+            intake.beginning(), schedule, Trouble::overload,
+            lease.is_waiting() ? "too many reviews are in progress" : "the request arrived too slowly");
       }
     }
 
-    HttpAnswer answer =
-        co_await asio::co_spawn(shared_.workers, work_on(intake, schedule), asio::use_awaitable);
+    const std::size_t held_by_others = shared_.budget.reserved() - lease.held();
+    HttpAnswer answer = co_await asio::co_spawn(shared_.workers, work_on(intake, schedule, held_by_others),
+                                                asio::use_awaitable);
     if (answer.status == 200) entry_.recognise();
     co_return answer;
   }
 
-  awaitable<void> read_piece(Parser& parser, Intake& intake, const Schedule& schedule) {
+  awaitable<void> read_piece(Parser& parser, Intake& intake) {
     if (parser.is_done()) co_return;
     const std::span<char> piece = intake.begin_piece();
     auto& body = parser.get().body();
     body.data = piece.data();
     body.size = piece.size();
-    entry_.await_peer(std::min<std::chrono::milliseconds>(step_limit, time_until(schedule.finish)));
+    entry_.await_peer(step_limit);
     // Of a body that is announced as too large only the uid is wanted, and the answer does not wait long for
     // it.
     const bool is_refused = intake.excess().has_value();
@@ -294,9 +295,9 @@ class ReviewConnection {
   }
 
   /// Runs on a worker.
-  awaitable<HttpAnswer> work_on(Intake& intake, const Schedule& schedule) {
+  awaitable<HttpAnswer> work_on(Intake& intake, const Schedule& schedule, std::size_t held_by_others) {
     HttpAnswer answer = shared_.reviewer.review(intake.take_body(), schedule);
-    shared_.memory.give_back_excess();
+    shared_.memory.give_back_excess(held_by_others);
     co_return answer;
   }
 
@@ -425,7 +426,7 @@ class Listener {
   }
 
   awaitable<void> sweep() {
-    co_await pause(sweep_interval);
+    co_await pause(ConnectionTable::sweep_interval);
     shared_.health_connections.close_overdue();
     for (auto stalled = shared_.review_connections.close_overdue(); stalled > 0; --stalled) {
       shared_.metrics.count(Trouble::stalled);

@@ -43,6 +43,7 @@ class MemoryBudget::Lease {
   /// Asks to hold `bytes` in all, on the way to `expected`. It is granted at once unless `is_waiting()`.
   void grow_to(std::size_t bytes, std::size_t expected);
   bool is_waiting() const { return wanted_ > held_; }
+  std::size_t held() const { return held_; }
 
  private:
   friend class MemoryBudget;

@@ -36,7 +36,7 @@ ProcessMemory::Usage ProcessMemory::usage() const {
 bool ProcessMemory::is_nearly_spent() const {
   // A sanitizer's own memory is many times the program's.
   if (CRDGATE_SANITIZED) return false;
-  const std::size_t brink = limit_ - overhead / 2;
+  const std::size_t brink = limit_ - overhead * 2 / 3;
   if (usage().anonymous < brink) return false;
   give_back();
   return usage().anonymous >= brink;
@@ -46,8 +46,8 @@ void ProcessMemory::give_back() {
   malloc_trim(0);
 }
 
-void ProcessMemory::give_back_excess() const {
-  if (usage().anonymous > limit_ / 4) give_back();
+void ProcessMemory::give_back_excess(std::size_t in_use) const {
+  if (usage().anonymous > in_use + overhead * 2 / 3) give_back();
 }
 
 }  // namespace crdgate

@@ -28,10 +28,10 @@ class ProcessMemory {
   /// Whether work must stop, because something took far more than was foreseen.
   bool is_nearly_spent() const;
 
-  /// Gives freed memory back to the system: all of it, or only if much is held, since a review is faster on
-  /// pages that it need not ask for again.
+  /// Gives freed memory back to the system: all of it, or only if far more is held than is `in_use`, since a
+  /// review is faster on pages that it need not ask for again.
   static void give_back();
-  void give_back_excess() const;
+  void give_back_excess(std::size_t in_use) const;
 
  private:
   struct Usage {

@@ -32,16 +32,16 @@ class Guard {
 
   bool must_stop() {
     const auto now = Clock::now();
+    had_company_ = had_company_ || judging_ > 1;
     if (!ran_out_of_memory_ && now - looked_ >= between_looks) {
       looked_ = now;
       ran_out_of_memory_ = memory_.is_nearly_spent();
-      had_company_ = judging_ > 1;
     }
     return ran_out_of_memory_ || now >= deadline_;
   }
 
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
-  /// If so, another review may have been the cause.
+  /// If so, another review may be why this one had to stop.
   bool had_company() const { return had_company_; }
 
  private:
@@ -126,6 +126,7 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
     }
   } catch (const LimitExceeded& error) {
     cause = error.what();
+    if (guard.had_company() && Clock::now() >= schedule.finish) trouble = Trouble::overload;
   } catch (const std::exception& error) {
     trouble = Trouble::internal;
     cause = fmt::format("internal error: {}", printable(shorten(error.what(), 200)));
