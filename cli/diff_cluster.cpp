@@ -10,6 +10,10 @@
 namespace crdgate {
 namespace {
 
+bool is_refusal(const Finding& finding) {
+  return finding.severity == Severity::error && finding.rule->category == Category::invalid;
+}
+
 constexpr std::chrono::seconds longest_first_contact{20};
 
 std::optional<Crd> installed_crd(ApiClient& client, std::string_view name, Deadline deadline) {
@@ -35,7 +39,9 @@ void judge_in_cluster(const Manifests& manifests, Setting setting, const Cluster
     setting.store = &store;
     const Request request = request_for(manifest, stored ? &*stored : nullptr);
     if (Checked* checked = add_verdict(request, manifest.file, setting, results)) {
-      checked->way_through = way_through(checked->verdict, request, setting.policy);
+      // Nothing lets through what the API server itself refuses.
+      if (std::ranges::none_of(checked->verdict.findings, is_refusal))
+        checked->way_through = way_through(checked->verdict, request, setting.policy);
     }
   }
 }

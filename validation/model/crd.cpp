@@ -40,7 +40,7 @@ bool Crd::is_established() const {
 
 bool Crd::may_have_objects() const {
   const Condition* established = status.condition("Established");
-  return is_established() || (established != nullptr && established->reason != "NotAccepted");
+  return established == nullptr || established->reason != "NotAccepted";
 }
 
 std::vector<std::string_view> Crd::stored_versions() const {

@@ -31,14 +31,16 @@ std::size_t CasualtyList::cause_of(const Harm& harm) const {
     }
     if (field.empty()) break;
   }
-  for (auto at = by_field_.lower_bound(harm.field);
-       !nearest && at != by_field_.end() && at->first.starts_with(harm.field); ++at) {
-    if (is_within(at->first, harm.field)) nearest = at->second;
-  }
   if (nearest) return *nearest;
-  const auto above = std::ranges::find_if(
-      changes_, [&](const Change& change) { return is_within(harm.field, change.field); });
-  return above != changes_.end() ? above - changes_.begin() : 0;
+  // Whatever shares the most of its path: a map's entry, for one, may have been a named field before.
+  for (std::string_view field = harm.field; !field.empty();
+       field = field.substr(0, field.find_last_of(".["))) {
+    for (auto at = by_field_.lower_bound(field); at != by_field_.end() && at->first.starts_with(field);
+         ++at) {
+      if (is_within(at->first, field)) return at->second;
+    }
+  }
+  return 0;
 }
 
 void CasualtyList::record(const Value& metadata, std::span<const Harm> harms) {

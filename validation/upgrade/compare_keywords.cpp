@@ -1,6 +1,7 @@
 #include "validation/upgrade/compare_keywords.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include <fmt/format.h>
@@ -33,6 +34,11 @@ bool only_restates_int_or_string(const Schema& s) {
          s.any_of[1].type == "string";
 }
 
+/// Whether one bound is below the other, even once the server has truncated both to compare an integer.
+bool is_apart(std::optional<double> low, std::optional<double> high) {
+  return low && high && std::trunc(*low) < std::trunc(*high);
+}
+
 std::string_view list_type_of(const Schema& s) {
   return s.list_type.empty() ? "atomic" : s.list_type;
 }
@@ -53,11 +59,13 @@ class Comparison {
       case Keyword::max_items: return bound(a_.item_count.max, b_.item_count.max, std::less());
       case Keyword::min_properties: return least_count(a_.property_count, b_.property_count);
       case Keyword::max_properties: return bound(a_.property_count.max, b_.property_count.max, std::less());
-      case Keyword::multiple_of: return bound(a_.multiple_of, b_.multiple_of, std::not_equal_to());
+      case Keyword::multiple_of: return multiple_of();
       case Keyword::exclusive_minimum:
-        return exclusive(a_.exclusive_minimum, b_.exclusive_minimum && b_.minimum);
+        return exclusive(a_.exclusive_minimum,
+                         b_.exclusive_minimum && b_.minimum && !is_apart(b_.minimum, a_.minimum));
       case Keyword::exclusive_maximum:
-        return exclusive(a_.exclusive_maximum, b_.exclusive_maximum && b_.maximum);
+        return exclusive(a_.exclusive_maximum,
+                         b_.exclusive_maximum && b_.maximum && !is_apart(a_.maximum, b_.maximum));
       case Keyword::pattern: return text(a_.pattern, b_.pattern);
       case Keyword::format: return format();
       case Keyword::nullable: return nullable();
@@ -118,6 +126,13 @@ class Comparison {
     // From 2^63 a maximum wraps around in the server, so raising it that far tightens it.
     bound(a_.maximum, b_.maximum,
           [](double after, double before) { return after < before || (after >= 0x1p63 && before < 0x1p63); });
+  }
+
+  void multiple_of() {
+    bound(a_.multiple_of, b_.multiple_of, [](double after, double before) {
+      const bool divides = after >= 1 && after == std::trunc(after) && std::fmod(before, after) == 0;
+      return after != before && !divides;
+    });
   }
 
   void least_count(const CountRange& before, const CountRange& after) {

@@ -71,14 +71,18 @@ Violations violations_at(const Value& object, const Version& version, Validator&
   return violations;
 }
 
+void relabel(Value& object, const Crd& crd, const Version& version) {
+  object.set("apiVersion", std::string(crd.group).append("/").append(version.name));
+}
+
 void fill_defaults(Value& object, const Version& version, Budget& budget) {
   if (version.schema) apply_defaults(object, *version.schema, budget);
 }
 
 }  // namespace
 
-std::vector<Harm> find_harm(Value object, const Crd& stored, const Crd& proposed, const Trial& trial,
-                            Validator& validator, Budget& budget) {
+Examination examine(Value object, const Crd& stored, const Crd& proposed, const Trial& trial,
+                    Validator& validator, Budget& budget) {
   const Version& before = *trial.before;
   const Version& after = *trial.after;
   bool pruned = false;
@@ -86,33 +90,36 @@ std::vector<Harm> find_harm(Value object, const Crd& stored, const Crd& proposed
     pruned = pruned || !dropped.is_null();
   };
 
+  relabel(object, stored, before);
   discard_undescribed(object, stored, before, note_pruning);
   // A list does not tell which version an object is stored in, but it cannot be one that would have pruned
   // it.
-  if (pruned && !before.storage && !trial.validates && &before != stored.readable_version()) return {};
+  if (pruned && !before.storage && !trial.validates && &before != trial.read_at) return {};
   fill_defaults(object, before, budget);
 
-  std::vector<Harm> harms;
+  Examination found;
   Value updated = object;
+  relabel(updated, proposed, after);
   pruned = false;
   discard_undescribed(updated, proposed, after, note_pruning);
   if (pruned) {
     std::set<std::string> fields;
-    find_losses({object, before.schema.get()}, {updated, after.schema.get()}, Path(), fields, harms);
+    find_losses({object, before.schema.get()}, {updated, after.schema.get()}, Path(), fields, found.harms);
   }
-  if (!trial.validates) return harms;
+  if (!trial.validates) return found;
 
   fill_defaults(updated, after, budget);
   Violations violations = violations_at(updated, after, validator);
-  if (violations.empty()) return harms;
+  if (violations.empty()) return found;
+  found.complete = violations.size() < max_violations;
   std::set<std::pair<std::string, std::string_view>> earlier;
   for (Violation& v : violations_at(object, before, validator))
     earlier.emplace(std::move(v.path), v.constraint);
   for (Violation& v : violations) {
     if (earlier.contains({v.path, v.constraint})) continue;
-    harms.push_back({Effect::invalid, std::move(v.path), std::move(v.field), v.constraint});
+    found.harms.push_back({Effect::invalid, std::move(v.path), std::move(v.field), v.constraint});
   }
-  return harms;
+  return found;
 }
 
 }  // namespace crdgate

@@ -20,10 +20,16 @@ struct Harm {
   std::string_view constraint;
 };
 
+struct Examination {
+  std::vector<Harm> harms;
+  /// False if validation stopped at its limit, so that there may be more.
+  bool complete = true;
+};
+
 /// Does to a stored object what the API server would after the update, and tells what that costs it.
 /// Nulls, empty values and the old schema's defaults are no loss, and a violation that it had before is no
 /// harm.
-std::vector<Harm> find_harm(Value object, const Crd& stored, const Crd& proposed, const Trial& trial,
-                            Validator& validator, Budget& budget);
+Examination examine(Value object, const Crd& stored, const Crd& proposed, const Trial& trial,
+                    Validator& validator, Budget& budget);
 
 }  // namespace crdgate

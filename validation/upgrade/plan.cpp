@@ -35,11 +35,20 @@ class Planner {
     }
     const Version* seen_at =
         old_.readable_version() != nullptr ? old_.readable_version() : old_.storage_version();
-    if (seen_at != nullptr && !new_.conversion.by_webhook()) follow_to_other_versions(*seen_at);
+    if (seen_at != nullptr && !new_.conversion.by_webhook()) {
+      follow_to_other_versions(*seen_at);
+      for (const Version& version : old_.versions) {
+        if (&version != seen_at && is_stored(version)) follow_former_storage(version);
+      }
+    }
     return std::move(plan_);
   }
 
  private:
+  bool is_stored(const Version& version) const {
+    return std::ranges::count(stored_versions_, version.name) > 0;
+  }
+
   bool is_still_served(const Version* version) const {
     const Version* after = version != nullptr ? new_.version(version->name) : nullptr;
     return after != nullptr && after->served;
@@ -57,8 +66,7 @@ class Planner {
     const bool has_clients = before.served && after.served;
     if (has_clients) std::ranges::move(compare_subresources(before, after), std::back_inserter(changes));
     // Without a webhook, a move to a new storage version has a trial of its own.
-    const bool holds_objects = std::ranges::count(stored_versions_, before.name) > 0 ||
-                               (after.storage && new_.conversion.by_webhook());
+    const bool holds_objects = is_stored(before) || (after.storage && new_.conversion.by_webhook());
     Trial trial{&before, &after, is_in_use(before, after), {}};
     for (Change& change : changes) {
       if (trial.validates ? may_harm(change) : holds_objects && drops_data(change)) {
@@ -93,6 +101,19 @@ class Planner {
     }
   }
 
+  /// Objects that are still stored in an earlier version may hold what only it, or a webhook, can show.
+  void follow_former_storage(const Version& from) {
+    const Version* storage = new_.storage_version();
+    if (old_.conversion.by_webhook() && storage != nullptr && storage->name != from.name) {
+      add(move_trial(from, *storage, false, changes::storage_version_smaller,
+                     "with the webhook gone, objects are merely relabelled"));
+    } else if (from.served && !is_still_served(&from)) {
+      if (const Version* successor = widest_served_version(from)) {
+        add(move_trial(from, *successor, false, changes::served_versions_smaller, "clients must move"));
+      }
+    }
+  }
+
   const Version* widest_served_version(const Version& from) {
     const Version* widest = new_.readable_version();
     if (widest == nullptr || widest->storage) return widest;
@@ -111,21 +132,46 @@ class Planner {
   Trial move_trial(const Version& from, const Version& to, bool validates, const Rule& rule,
                    std::string_view move) {
     Trial trial{&from, &to, validates, compare_schemas(old_, from, new_, to, budget_)};
-    std::erase_if(trial.changes, [&](const Change& c) {
-      return validates ? c.risk == Risk::changes_behaviour : !drops_data(c);
-    });
+    std::erase_if(trial.changes, [](const Change& c) { return c.risk == Risk::changes_behaviour; });
     for (Change& change : trial.changes) {
       change.what =
           fmt::format("{} from {} to {}, where {}", move, quote(from.name), quote(to.name), change.what);
       if (!drops_data(change)) continue;
       change.rule = &rule;
-      change.fix = "Give both versions the field, or add a conversion webhook.";
+      change.fix = "Give both versions the field, or use a conversion webhook.";
     }
+    if (validates) return trial;
+    const auto stricter = std::ranges::stable_partition(trial.changes, drops_data);
+    if (to.served && to.storage && !stricter.empty()) note_stricter(stricter.front(), stricter.size());
+    trial.changes.erase(stricter.begin(), stricter.end());
     return trial;
   }
 
+  /// A new version is the right place for stricter rules, and objects stay valid at the one that they are
+  /// used at.
+  void note_stricter(Change first, std::size_t count) {
+    first.risk = Risk::changes_behaviour;
+    first.what += fmt::format("; in {} it may refuse an object that is written through it",
+                              count_of(count, "such way"));
+    first.fix = "Bring the objects into line before their clients move to it.";
+    plan_.untried.push_back(std::move(first));
+  }
+
+  /// One list serves most trials, but it shows only what its own version can hold.
+  const Version* version_to_read(const Version& before) {
+    const Version* usual = old_.readable_version();
+    if (old_.conversion.by_webhook()) return before.served ? &before : nullptr;
+    const bool shows_more =
+        before.served && &before != usual &&
+        std::ranges::any_of(compare_schemas(old_, before, old_, *usual, budget_), drops_data);
+    return shows_more ? &before : usual;
+  }
+
   void add(Trial trial) {
-    if (!trial.changes.empty()) plan_.trials.push_back(std::move(trial));
+    if (!trial.changes.empty()) {
+      trial.read_at = version_to_read(*trial.before);
+      plan_.trials.push_back(std::move(trial));
+    }
     std::size_t total = plan_.untried.size();
     for (const Trial& each : plan_.trials) total += each.changes.size();
     if (total > max_changes)

@@ -17,6 +17,8 @@ struct Trial {
   bool validates;
   /// Never empty.
   std::vector<Change> changes;
+  /// The version of the stored CRD to list the objects at. Null if none that is served would do.
+  const Version* read_at = nullptr;
 };
 
 /// Everything that an update changes and that is not provably harmless.

@@ -34,9 +34,10 @@ Reading without_store(const Setting& setting) {
           "Run it in the cluster, or give it --kubeconfig."};
 }
 
+/// Nothing has failed: as without a permission, there is no way to look.
 Reading not_served() {
-  return {Outcome::failed, "the version that holds them is not served",
-          "Serve it again first, so that they can be listed."};
+  return {Outcome::not_allowed, "the version that may hold them is not served",
+          "Serve it again to list them, or migrate them and take it out of status.storedVersions."};
 }
 
 std::string stored_kind(const Crd& crd) {
@@ -54,9 +55,8 @@ std::string names_of(const std::vector<HarmedObject>& named, std::size_t count) 
 
 std::string unverified_clause(const Crd& crd, const Scan& scan) {
   const std::string cause = printable(scan.reading.cause);
-  return scan.seen == 0
-             ? fmt::format("the {} were not checked: {}", stored_kind(crd), cause)
-             : fmt::format("only the first {} {} were checked: {}", scan.seen, stored_kind(crd), cause);
+  return fmt::format("the {} were not {}: {}", stored_kind(crd),
+                     scan.seen == 0 ? "checked" : fmt::format("all checked ({} read)", scan.seen), cause);
 }
 
 Severity unverified_severity(const Policy& policy, bool denied_by_default) {
@@ -113,10 +113,7 @@ class Hearing {
 
   void run(const std::vector<Trial>& trials) {
     std::map<const Version*, std::vector<const Trial*>> by_version;
-    for (const Trial& trial : trials) {
-      by_version[stored_.conversion.by_webhook() ? trial.before : stored_.readable_version()].push_back(
-          &trial);
-    }
+    for (const Trial& trial : trials) by_version[trial.read_at].push_back(&trial);
     for (const auto& [version, group] : by_version) {
       std::vector<CasualtyList> lists;
       for (const Trial* trial : group) lists.emplace_back(*trial, setting_.objects_named);
@@ -133,8 +130,11 @@ class Hearing {
     if (change.risk == Risk::changes_behaviour || is_authors_check(setting_)) {
       weigh(change, {}, {without_store(setting_)});
     } else {
-      add(change, change.what + "; this affects the version's clients, not what is stored", change.fix,
-          Severity::warning);
+      const char* consequence =
+          change.risk == Risk::drops_data
+              ? "; this version stores no objects, but a write through it can erase the field"
+              : "; this version stores no objects, but may refuse one that is written through it";
+      add(change, change.what + consequence, change.fix, Severity::warning);
     }
   }
 
@@ -143,9 +143,10 @@ class Hearing {
                    std::vector<CasualtyList>& lists) {
     if (setting_.store == nullptr) return {without_store(setting_)};
     if (!stored_.may_have_objects()) return {};
-    if (version == nullptr || !version->served) return {not_served()};
+    if (version == nullptr) return {not_served()};
     Scan scan;
     std::size_t unconverted = 0;
+    bool cut_short = false;
     const auto try_object = [&](Value object) {
       if (stored_.conversion.by_webhook() &&
           split(object["apiVersion"].text(), '/').back() != version->name) {
@@ -155,8 +156,9 @@ class Hearing {
       // No schema can see it, and it is often the larger part of an object.
       if (Value* metadata = object.find("metadata")) metadata->erase("managedFields");
       for (std::size_t i = 0; i < trials.size(); ++i) {
-        lists[i].record(object["metadata"],
-                        find_harm(object, stored_, proposed_, *trials[i], validator_, budget_));
+        const Examination found = examine(object, stored_, proposed_, *trials[i], validator_, budget_);
+        lists[i].record(object["metadata"], found.harms);
+        cut_short = cut_short || !found.complete;
       }
       ++scan.seen;
     };
@@ -171,6 +173,11 @@ class Hearing {
                       fmt::format("{} in another version, which only the conversion webhook can convert",
                                   unconverted == 1 ? "1 is" : fmt::format("{} are", unconverted)),
                       fmt::format("Export them at version {}.", quote(version->name))};
+    }
+    if (scan.reading.complete() && cut_short) {
+      scan.reading = {Outcome::not_allowed,
+                      fmt::format("one has more than the limit of {} violations", max_violations),
+                      "Mend the objects that other findings name, and try again."};
     }
     return scan;
   }

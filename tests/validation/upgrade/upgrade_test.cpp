@@ -126,6 +126,8 @@ TEST_CASE("a harmless change yields nothing and reads no object") {
        "{}", ""},
       {"{type: object, properties: {a: {type: string}}}",
        "{type: object, additionalProperties: {type: string}}", "{a: x}", ""},
+      {"{type: integer, minimum: 5, multipleOf: 4}",
+       "{type: integer, minimum: 0, exclusiveMinimum: true, multipleOf: 2}", "8", ""},
       {"{type: array, items: {type: string}}", "{x-kubernetes-preserve-unknown-fields: true}", "[a]", ""},
   });
 }
@@ -163,6 +165,10 @@ TEST_CASE("harm is laid at the change that causes it") {
       {"{type: object, additionalProperties: {type: object, properties: {a: {type: string}}}}",
        "{type: object, additionalProperties: true}", "{k: {a: x}}",
        "error field-removed .spec.*.a at .spec.k.a"},
+      {"{type: object, properties: {a: {type: string}, z: {type: object, properties: {cpu: {type: "
+       "string}}}}}",
+       "{type: object, properties: {z: {type: object, additionalProperties: {type: integer}}}}",
+       "{z: {cpu: x}}", "error field-retyped .spec.z.cpu at .spec.z.cpu, warning field-removed .spec.a"},
       {"{type: integer, maximum: 5}", "{type: integer, maximum: 3}", "7",
        "warning constraint-tightened .spec"},
       {"{type: integer, maximum: 5}", "{type: integer, maximum: 9223372036854775807}", "1",
@@ -233,6 +239,49 @@ TEST_CASE("a former storage version may still hold objects, served or not") {
   CHECK(upgrade_findings(migrated).empty());
 }
 
+TEST_CASE("what only a former storage version shows is read at that version") {
+  const Lines before{version("v1", served, true), version("v2", both, false)};
+  VersionedScenario shrunk(before, {version("v1", served, false), version("v2", both, false)}, "[v1, v2]");
+  CHECK(upgrade_findings(shrunk) == "error field-removed .size at .size");
+  CHECK(shrunk.store.scans == Lines{"v1"});
+  VersionedScenario hidden(before, {version("v1", unserved, true), version("v2", both, false)}, "[v1, v2]");
+  CHECK(upgrade_findings(hidden) ==
+        "error served-versions-smaller .size at .size, warning version-dropped spec.versions");
+}
+
+TEST_CASE("an object takes the apiVersion of the version that it moves to") {
+  const auto labelled = [](std::string_view name, std::string_view flags) {
+    return fmt::format(
+        "{{name: {0}, {1}, schema: {{openAPIV3Schema: {{type: object, properties: {{apiVersion: {{type: "
+        "string, enum: [example.com/{0}]}}}}}}}}}}",
+        name, flags);
+  };
+  VersionedScenario scenario({labelled("v1", both)}, {labelled("v1", unserved), labelled("v2", both)},
+                             "[v1]");
+  CHECK_FALSE(scenario.verdict().denies());
+}
+
+TEST_CASE("a stricter storage version is a warning while the old one is served") {
+  VersionedScenario scenario(
+      {version("v1", both, true)},
+      {version("v1", served, true),
+       "{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, required: [id], "
+       "properties: {id: {type: string}, size: {type: integer}}}}}"},
+      "[v1]");
+  CHECK(upgrade_findings(scenario) == "warning field-newly-required .id");
+}
+
+TEST_CASE("an object with too many violations leaves the other changes unchecked, not harmless") {
+  Scenario scenario;
+  scenario.update(
+      Part::field,
+      "{type: object, properties: {a: {type: array, items: {type: integer}}, z: {type: integer}}}",
+      "{type: object, properties: {a: {type: array, items: {type: integer, maximum: 0}}, z: {type: integer, "
+      "maximum: 0}}}");
+  scenario.store.add(fmt::format("{{spec: {{z: 1, a: [{}]}}}}", fmt::join(std::vector(2000, 1), ",")));
+  CHECK_THAT(scenario.verdict().findings.at(1).message, has_text("not all checked"));
+}
+
 TEST_CASE("a field is kept if any served version still shows it") {
   VersionedScenario scenario(
       {version("v1", both, true)},
@@ -254,6 +303,17 @@ TEST_CASE(
                            {version("v1", served, false), version("v2", both, true)}, "[v1, v2]", webhook);
   CHECK(upgrade_findings(shrunk) == "error field-removed .size at .size");
   CHECK(shrunk.store.scans == Lines{"v1"});
+
+  const Lines retired{version("v1", unserved, true), version("v2", both, true)};
+  VersionedScenario unreadable(retired, {version("v1", unserved, false), version("v2", both, true)},
+                               "[v1, v2]", webhook);
+  CHECK(upgrade_findings(unreadable) == "warning field-removed .size");
+
+  VersionedScenario wiped({version("v1", served, true), version("v2", both, false)}, {}, "[v1, v2]", webhook);
+  wiped.create(Part::spec,
+               fmt::format("versions: [{}, {}]", version("v1", served, true), version("v2", both, false)));
+  CHECK(upgrade_findings(wiped) ==
+        "error storage-version-smaller .size at .size, warning conversion-wiped spec.conversion");
 
   shrunk.store.objects.front().set("apiVersion", "example.com/v2");
   CHECK_THAT(shrunk.verdict().findings.front().message, has_text("only the conversion webhook can convert"));

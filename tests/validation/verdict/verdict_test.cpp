@@ -84,7 +84,7 @@ TEST_CASE("a scan that runs out of time says how far it got") {
   scenario.setting.expired = [&] { return !scenario.store.scans.empty(); };
   const Finding finding = scenario.verdict().findings.at(0);
   CHECK(finding.severity == Severity::error);
-  CHECK_THAT(finding.message, has_text("only the first") && has_text("time allowed ran out"));
+  CHECK_THAT(finding.message, has_text("were not all checked (") && has_text("time allowed ran out"));
 }
 
 TEST_CASE("harm under status alone is a warning that names the objects") {
