@@ -38,13 +38,18 @@ std::string old_crd() {
   return crd_with(R"("legacy": {"type": "string"},)", 65535);
 }
 
-/// About 2 kB with the usual number of ports. Only the last is harmed.
-std::string widget(std::size_t index, std::size_t count, std::size_t ports) {
+/// The usual number makes an object of about 2 kB.
+std::string ports_of(std::size_t count) {
+  return repeated(R"({"name":"port-#","host":"backend-#.example.com","number":8080})", count);
+}
+
+/// Only the last is harmed.
+std::string widget(std::size_t index, std::size_t count, const std::string& ports) {
   return fmt::format(
-      R"({{"apiVersion":"example.com/v1","kind":"Widget","metadata":{{"name":"w{:06}","namespace":"default"}},)"
-      R"("spec":{{{}"ports":[{}]}}}})",
-      index, index + 1 == count ? R"("legacy":"in use",)" : "",
-      repeated(R"({"name":"port-#","host":"backend-#.example.com","number":8080})", ports));
+             R"({{"apiVersion":"example.com/v1","kind":"Widget","metadata":{{"name":"w{:06}","namespace":"default"}},)"
+             R"("spec":{{{}"ports":[)",
+             index, index + 1 == count ? R"("legacy":"in use",)" : "") +
+         ports + "]}}";
 }
 
 Seconds time_of(const std::function<void()>& work) {
@@ -82,11 +87,11 @@ void time_on_real_server() {
   constexpr int rounds = 7;
   ControlPlane& plane = control_plane();
   const std::string review = review_against(plane.create_object(parse_json(old_crd())));
-  const auto write_share = [&plane](std::size_t first) {
+  const auto write_share = [&plane, ports = ports_of(usual_ports)](std::size_t first) {
     for (std::size_t i = first; i < count; i += writers) {
       plane.client().call({.method = "POST",
                            .path = "/apis/example.com/v1/namespaces/default/widgets",
-                           .body = widget(i, count, usual_ports)},
+                           .body = widget(i, count, ports)},
                           soon());
     }
   };
@@ -108,7 +113,7 @@ void time_on_real_server() {
              reviewing[rounds / 2] / paging[rounds / 2]);
 }
 
-void memory_on_mock(std::size_t count, std::size_t ports) {
+void memory_on_mock(std::size_t count, const std::string& ports) {
   const StubServer api(StubServer::for_each_request([=](const Peer::Request& request, Peer& peer) {
     if (!request.line.starts_with("GET " + collection))
       return peer.respond(200, R"({"items": [], "metadata": {}})");
@@ -139,8 +144,11 @@ void memory_on_mock(std::size_t count, std::size_t ports) {
 int main() {
   using namespace crdgate::test;
   try {
-    for (const std::size_t count : {10'000, 100'000}) memory_on_mock(count, usual_ports);
-    for (const std::size_t count : {10, 200}) memory_on_mock(count, 15'000);
+    // Their bulk is one string, so that even a slow machine gets through them in the longest time for a
+    // review.
+    const std::string plain = fmt::format(R"({{"name":"a","host":"{}"}})", std::string(1900, 'h'));
+    for (const std::size_t count : {10'000, 100'000}) memory_on_mock(count, plain);
+    for (const std::size_t count : {3, 30}) memory_on_mock(count, ports_of(15'000));
     time_on_real_server();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
