@@ -106,8 +106,7 @@ std::vector<Value> events_on(const std::string& crd, const std::string& reason) 
 }
 
 TEST_CASE("the installed names follow each change, and one CRD past the limits hides no other") {
-  std::string nested = "1";
-  for (int level = 0; level < 300; ++level) nested = "[" + nested + "]";
+  const std::string nested = std::string(300, '[') + std::string(300, ']');
   const Definition deep{.name = "abysses.names.test"};
   deep.install();
   Definition::change("PATCH", crd_path(deep.name),
