@@ -18,7 +18,6 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 constexpr std::size_t page_size = 500;
-constexpr std::size_t usual_ports = 28;
 const std::string collection = "/apis/example.com/v1/widgets";
 
 std::string crd_with(std::string_view more_fields, int highest_port) {
@@ -38,9 +37,9 @@ std::string old_crd() {
   return crd_with(R"("legacy": {"type": "string"},)", 65535);
 }
 
-/// The usual number makes an object of about 2 kB.
-std::string ports_of(std::size_t count) {
-  return repeated(R"({"name":"port-#","host":"backend-#.example.com","number":8080})", count);
+std::string ports_of(std::size_t count, std::size_t host_length) {
+  return repeated(
+      fmt::format(R"({{"name":"port-#","host":"{}","number":8080}})", std::string(host_length, 'h')), count);
 }
 
 /// Only the last is harmed.
@@ -84,10 +83,10 @@ void merely_page(ApiClient& client) {
 void time_on_real_server() {
   constexpr std::size_t count = 10'000;
   constexpr std::size_t writers = 4;
-  constexpr int rounds = 7;
+  constexpr int rounds = 5;
   ControlPlane& plane = control_plane();
   const std::string review = review_against(plane.create_object(parse_json(old_crd())));
-  const auto write_share = [&plane, ports = ports_of(usual_ports)](std::size_t first) {
+  const auto write_share = [&plane, ports = ports_of(6, 280)](std::size_t first) {
     for (std::size_t i = first; i < count; i += writers) {
       plane.client().call({.method = "POST",
                            .path = "/apis/example.com/v1/namespaces/default/widgets",
@@ -143,12 +142,12 @@ void memory_on_mock(std::size_t count, const std::string& ports) {
 
 int main() {
   using namespace crdgate::test;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     // Their bulk is one string, so that even a slow machine gets through them in the longest time for a
     // review.
-    const std::string plain = fmt::format(R"({{"name":"a","host":"{}"}})", std::string(1900, 'h'));
-    for (const std::size_t count : {10'000, 100'000}) memory_on_mock(count, plain);
-    for (const std::size_t count : {3, 30}) memory_on_mock(count, ports_of(15'000));
+    for (const std::size_t count : {10'000, 100'000}) memory_on_mock(count, ports_of(1, 1900));
+    for (const std::size_t count : {3, 30}) memory_on_mock(count, ports_of(15'000, 25));
     time_on_real_server();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
