@@ -9,7 +9,9 @@ namespace crdgate {
 Intake::Intake(std::optional<std::size_t> length, std::size_t budget) : length_(length), budget_(budget) {}
 
 std::size_t Intake::needed_for_next_piece() const {
-  return received_ == 0 ? 0 : received_ + later_piece;
+  // A deposit keeps those that are let in few enough to be served in time.
+  constexpr std::size_t deposit = mib(1) / 2;
+  return std::min(std::max(received_ + later_piece, deposit), length_.value_or(max_body + later_piece));
 }
 
 std::size_t Intake::needed_for_review() const {
@@ -17,12 +19,14 @@ std::size_t Intake::needed_for_review() const {
 }
 
 std::size_t Intake::expected_for_review() const {
-  // Real CRDs take about eight times their length.
-  const std::size_t guess = length_.value_or(max_body) * 10 + budget_ / worker_count;
-  // A newcomer leaves as much again, so that bodies do not crowd out the work on them.
-  const bool is_new = received_ <= first_piece;
-  // The cap lets the largest start beside a few small ones.
-  return std::min(is_new ? 2 * guess : guess, budget_ / 8 * 7);
+  // Too low a guess lets bodies fill the budget, and none can then be worked on. Real CRDs come to between
+  // ten and twenty times their length, and a denser text shows in what has arrived.
+  const std::size_t density = std::max<std::size_t>(20, footprint_.bytes() / (received_ + 1) + 1);
+  const std::size_t guess = length_.value_or(max_body) * density + budget_ / worker_count;
+  // A newcomer leaves room for those that it would slow down. The cap lets the largest start beside small
+  // ones.
+  const std::size_t room = received_ <= first_piece ? budget_ / 5 : 0;
+  return std::min(guess + room, budget_ / 8 * 7);
 }
 
 std::span<char> Intake::begin_piece() {

@@ -96,6 +96,7 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
   const bool leaves_spec_alone = request.operation == AdmissionRequest::Operation::update &&
                                  request.object["spec"] == request.old_object["spec"];
   Guard guard(schedule.finish, memory_, judging_);
+  const bool began_late = Clock::now() >= schedule.admit;
   Trouble trouble = Trouble::limit;
   std::string cause;
   try {
@@ -126,7 +127,7 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
     }
   } catch (const LimitExceeded& error) {
     cause = error.what();
-    if (guard.had_company() && Clock::now() >= schedule.finish) trouble = Trouble::overload;
+    if ((began_late || guard.had_company()) && Clock::now() >= schedule.finish) trouble = Trouble::overload;
   } catch (const std::exception& error) {
     trouble = Trouble::internal;
     cause = fmt::format("internal error: {}", printable(shorten(error.what(), 200)));
