@@ -7,7 +7,7 @@
 namespace crdgate {
 namespace {
 
-[[noreturn]] void fail(const std::string& cause) {
+[[noreturn]] void refuse_route(const std::string& cause) {
   throw ClusterError(ClusterError::Kind::configuration, cause);
 }
 
@@ -34,19 +34,19 @@ std::shared_ptr<SSL_CTX> tls_context(const ClusterConfig& config) {
 Route::Route(const ClusterConfig& config) {
   const auto url = Url::parse(config.server);
   if (!url || url->scheme == "socks5") {
-    fail(fmt::format("the server {} is not an https or http URL", quote(config.server)));
+    refuse_route(fmt::format("the server {} is not an https or http URL", quote(config.server)));
   }
   server = *url;
   tls_name = config.tls_server_name.empty() ? server.host : config.tls_server_name;
   if (!config.proxy.empty()) {
     proxy = Url::parse(config.proxy);
     // It is not quoted, since it may hold a password.
-    if (!proxy) fail("the proxy is not an http, https or socks5 URL");
+    if (!proxy) refuse_route("the proxy is not an http, https or socks5 URL");
   }
   try {
     tls = tls_context(config);
   } catch (const PemError& error) {
-    fail(fmt::format("the cluster's certificate authority cannot be used: {}", error.what()));
+    refuse_route(fmt::format("the cluster's certificate authority cannot be used: {}", error.what()));
   }
 }
 

@@ -25,8 +25,8 @@ else()
 endif()
 
 if(CMAKE_UNITY_BUILD)
-  # One file's locals would shadow another's constants.
-  add_compile_options(-Wno-shadow)
+  # One file's locals would shadow another's constants, and GCC would take every file for a header.
+  add_compile_options(-Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
 
 set(sanitized 0)
