@@ -155,11 +155,16 @@ class Hearing {
       }
       // No schema can see it, and it is often the larger part of an object.
       if (Value* metadata = object.find("metadata")) metadata->erase("managedFields");
-      for (std::size_t i = 0; i < trials.size(); ++i) {
-        const Examination found = examine(object, stored_, proposed_, *trials[i], validator_, budget_);
-        lists[i].record(object["metadata"], found.harms);
+      const Value identity = Value::object(
+          {{"namespace", object["metadata"]["namespace"]}, {"name", object["metadata"]["name"]}});
+      const auto put_on_trial = [&](std::size_t i, Value subject) {
+        const Examination found =
+            examine(std::move(subject), stored_, proposed_, *trials[i], validator_, budget_);
+        lists[i].record(identity, found.harms);
         cut_short = cut_short || !found.complete;
-      }
+      };
+      for (std::size_t i = 1; i < trials.size(); ++i) put_on_trial(i, object);
+      put_on_trial(0, std::move(object));
       ++scan.seen;
     };
     try {
