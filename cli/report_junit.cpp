@@ -11,7 +11,7 @@ namespace {
 std::string escaped(std::string_view text) {
   std::string xml;
   while (!text.empty()) {
-    const char* start = text.data();
+    const std::string_view before = text;
     switch (take_code_point(text)) {
       case '&': xml += "&amp;"; break;
       case '<': xml += "&lt;"; break;
@@ -20,7 +20,7 @@ std::string escaped(std::string_view text) {
       case '\n': xml += "&#10;"; break;
       case 0xFFFE:
       case 0xFFFF: xml += "&#xFFFD;"; break;
-      default: xml += printable({start, text.data()});
+      default: xml += printable(before.substr(0, before.size() - text.size()));
     }
   }
   return xml;

@@ -167,7 +167,7 @@ class Tls final : public Layer {
       SSL_set_tlsext_host_name(ssl, name.c_str());
     }
     ErrorCode error;
-    stream_.handshake(asio::ssl::stream_base::client, error);
+    std::ignore = stream_.handshake(asio::ssl::stream_base::client, error);
     if (!error) return;
     const long verdict = SSL_get_verify_result(ssl);
     if (verdict == X509_V_OK)

@@ -3,7 +3,7 @@ find_package(Catch2 REQUIRED)
 # Tests spend their time in the product, and optimising Catch2's macros would triple their build time.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
-crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model)
+crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model PRIVATE OpenSSL::SSL)
 target_compile_definitions(crdgate_test_support PUBLIC CRDGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(support/process.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_PROGRAM="${PROJECT_BINARY_DIR}/crdgate")

@@ -22,8 +22,8 @@ std::optional<UrlParts> split_url(std::string_view text) {
   if (!RE2::FullMatch({text.data(), text.size()}, syntax, &scheme, &user, &host, &query, &fragment))
     return std::nullopt;
   const auto view = [](re2::StringPiece piece) { return std::string_view(piece.data(), piece.size()); };
-  return UrlParts{view(scheme), user.empty() ? std::nullopt : std::optional(view(user)), view(host), view(query),
-             view(fragment)};
+  return UrlParts{view(scheme), user.empty() ? std::nullopt : std::optional(view(user)), view(host),
+                  view(query), view(fragment)};
 }
 
 }  // namespace crdgate

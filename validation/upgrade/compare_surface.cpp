@@ -75,7 +75,9 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
                      after.source["spec"]["conversion"].position(), what, fix});
   };
   // An update that leaves a single version has nothing more to convert.
-  if (!before.conversion.by_webhook() || after.versions.size() < std::min<std::size_t>(before.versions.size(), 2)) return;
+  if (!before.conversion.by_webhook() ||
+      after.versions.size() < std::min<std::size_t>(before.versions.size(), 2))
+    return;
   if (!after.conversion.by_webhook()) {
     wiped(
         "the conversion webhook is removed, so objects are only relabelled between versions, and what does "

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "tests/support/catch.hpp"
 #include "validation/document/json.hpp"
 
@@ -131,10 +133,7 @@ TEST_CASE("what an author is unlikely to have meant is a surprise") {
 
 TEST_CASE("aliases and nesting stop at their limits") {
   std::string laughs = "l0: &l0 [ha]\n";
-  for (int i = 1; i < 40; ++i) {
-    const std::string below = "*l" + std::to_string(i - 1);
-    laughs += "l" + std::to_string(i) + ": &l" + std::to_string(i) + " [" + below + ", " + below + "]\n";
-  }
+  for (int i = 1; i < 40; ++i) laughs += fmt::format("l{0}: &l{0} [*l{1}, *l{1}]\n", i, i - 1);
   CHECK_THAT(refusal(laughs, {.values = 1U << 30U}).what(), has_text("aliases expand past"));
   CHECK(refusal(std::string(100'000, '[')).past_limit);
   CHECK_THAT(refusal("- &a [[1]]\n- [*a]", {.depth = 3}).what(), has_text("3 levels"));

@@ -32,9 +32,10 @@ std::string summary(const Violations& violations) {
 /// A CRD whose `.a` has the schema under test.
 struct Subject {
   explicit Subject(std::string_view schema, Release release = observed, std::string_view subresources = "{}")
-      : crd(read_crd(flow_value(fmt::format("{{spec: {{versions: [{{subresources: {}, schema: {{openAPIV3Schema: "
-                                      "{{properties: {{a: {}}}}}}}}}]}}}}",
-                                      subresources, schema)))),
+      : crd(read_crd(
+            flow_value(fmt::format("{{spec: {{versions: [{{subresources: {}, schema: {{openAPIV3Schema: "
+                                   "{{properties: {{a: {}}}}}}}}}]}}}}",
+                                   subresources, schema)))),
         validator(release, patterns, budget) {}
 
   const Version& version() const { return crd.versions.at(0); }
