@@ -5,6 +5,8 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model PRIVATE OpenSSL::SSL)
 target_compile_definitions(crdgate_test_support PUBLIC CRDGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The benchmarks have a main of their own, and take the rest.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(support/process.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_PROGRAM="${PROJECT_BINARY_DIR}/crdgate")
 
