@@ -171,7 +171,7 @@ class Hearing {
       scan.reading = setting_.store->for_each_object(stored_, version->name, try_object);
     } catch (const LimitExceeded& limit) {
       scan.reading = {Outcome::failed, limit.what(),
-                      "Check them all with crdgate diff --cluster, which has no deadline."};
+                      "Check them all with crdgate diff --cluster, which has more time."};
     }
     if (scan.reading.complete() && unconverted > 0) {
       scan.reading = {Outcome::not_allowed,
