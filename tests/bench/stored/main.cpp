@@ -86,7 +86,7 @@ void time_on_real_server() {
   constexpr int rounds = 5;
   ControlPlane& plane = control_plane();
   const std::string review = review_against(plane.create_object(parse_json(old_crd())));
-  const auto write_share = [&plane, ports = ports_of(6, 280)](std::size_t first) {
+  const auto write_share = [&plane, ports = ports_of(28, 28)](std::size_t first) {
     for (std::size_t i = first; i < count; i += writers) {
       plane.client().call({.method = "POST",
                            .path = "/apis/example.com/v1/namespaces/default/widgets",
