@@ -177,9 +177,7 @@ class AuditWriter {
     for (const HarmedObject& object : one.objects) objects.push_back(printable(object.qualified_name()));
     if (!objects.empty()) {
       objects.resize(fold_ ? std::min(objects.size(), names_shown) : objects.size());
-      const std::size_t more = one.harmed_count - objects.size();
-      line("      {} {}{}", paint_(bold, "objects:"), fmt::join(objects, ", "),
-           more > 0 ? fmt::format(" and {} more", more) : "");
+      line("      {} {}", paint_(bold, "objects:"), list_first(objects, one.harmed_count));
     }
     if (!one.fix.empty()) line("      {} {}", paint_(bold, "fix:"), one.fix);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <map>
 #include <stdexcept>
 
@@ -50,8 +51,13 @@ ExitStatus run_diff(const DiffOptions& options) {
   }
   const Policy policy = load_policy(options.policy_file);
   Results results;
+  Results of_new;
+  // Most of the time goes on parsing, so the two sides are read at once.
+  auto reading = std::async(std::launch::async, [&] { return read_side(options.new_path, options, of_new); });
   const Manifests before = read_side(options.old_path, options, results);
-  const Manifests after = read_side(options.new_path, options, results);
+  const Manifests after = reading.get();
+  std::ranges::move(of_new.obstacles, std::back_inserter(results.obstacles));
+  results.texts.merge(of_new.texts);
   const Manifests stored = read_manifests(options.object_paths, results);
   const ByName old_crds = by_name(before, results);
   const ByName new_crds = by_name(after, results);

@@ -117,15 +117,10 @@ Action bind_diff(CLI::App& command) {
   CLI::Option* cluster =
       command.add_flag("--cluster")->description("In place of OLD, read the CRDs and objects of a cluster");
   cluster->excludes(objects);
-  for (CLI::Option* flag :
-       {command.add_option("--kubeconfig", in_cluster->kubeconfig, "The cluster (default: as for kubectl)")
-            ->type_name("FILE"),
-        command.add_option("--context", in_cluster->context, "A context of the kubeconfig")
-            ->type_name("NAME"),
-        add_duration(command, "--timeout", in_cluster->timeout,
-                     "For each CRD and its objects (default: 5m)")}) {
-    flag->needs(cluster);
-  }
+  add_cluster_flags(command, in_cluster->kubeconfig, in_cluster->context);
+  add_duration(command, "--timeout", in_cluster->timeout, "For each CRD and its objects (default: 5m)");
+  for (const char* flag : {"--kubeconfig", "--context", "--timeout"})
+    command.get_option(flag)->needs(cluster);
   add_judging_flags(command, *options);
   return [options, in_cluster, cluster] {
     // With --cluster, the only path has gone to the first place.

@@ -25,7 +25,13 @@ Value read_page(ApiClient& client, const ListQuery& query, std::string_view toke
   if (query.metadata_only) call.accept = metadata_list;
 
   Value list;
-  client.stream(call, deadline, [&](const ChunkSource& source) { list = parse_json_list(source, visit); });
+  client.stream(call, deadline, [&](const ChunkSource& source) {
+    const auto next_piece = [&] {
+      query.on_piece();
+      return source();
+    };
+    list = parse_json_list(next_piece, visit);
+  });
   if (list.find("items") == nullptr || !list["metadata"].is_object()) {
     throw ClusterError(ClusterError::Kind::unreadable, "the API server's answer is not a list");
   }

@@ -149,10 +149,10 @@ class BackgroundAudit::Auditor {
     Known& known = known_[listing.name];
     known = {.told = std::move(known.told)};
     Setting bounded = setting();
-    bounded.expired = [this, deadline = deadline_in(time_for_one_crd), looks = 0U]() mutable {
-      return stop_.stop_requested() || time_until(deadline) <= 0s ||
-             (++looks % 16 == 0 && memory_.is_nearly_spent());
-    };
+    const Deadline deadline = deadline_in(time_for_one_crd);
+    bounded.limits = {.expired = [&] { return stop_.stop_requested() || time_until(deadline) <= 0s; },
+                      .lacks_memory = [this] { return memory_.is_nearly_spent(); },
+                      .list_mebibytes = memory_.for_one_list() >> 20U};
     const auto leave_unchecked = [&listing](const std::exception& error) {
       log(LogLevel::warning, "CRD not audited",
           Value::object({{"crd", listing.name}, {"failure", error.what()}}));

@@ -101,7 +101,8 @@ Reading ClusterObjects::read_objects(const Crd& crd, const Visit& visit,
 
 Reading ClusterObjects::for_each_object(const Crd& crd, std::string_view version, const Visit& visit) {
   return read_objects(crd, visit, [&](const Visit& pass) {
-    list_all(client_, {.path = collection_of(crd, version)}, deadline_, pass);
+    list_all(client_, {.path = collection_of(crd, version), .on_piece = [this] { limits_.check_memory(); }},
+             deadline_, pass);
   });
 }
 

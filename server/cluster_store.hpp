@@ -2,6 +2,7 @@
 
 #include "cluster/client.hpp"
 #include "server/crd_name_cache.hpp"
+#include "validation/model/budget.hpp"
 #include "validation/verdict/store.hpp"
 
 namespace crdgate {
@@ -11,8 +12,9 @@ namespace crdgate {
 /// A Reading never repeats the API server's words, which can quote a stored value.
 class ClusterObjects : public Store {
  public:
-  /// `client` must outlive this.
-  ClusterObjects(ApiClient& client, Deadline deadline) : client_(client), deadline_(deadline) {}
+  /// `client` must outlive this. Of the `limits`, it minds the memory, since one object can take megabytes.
+  ClusterObjects(ApiClient& client, Deadline deadline, Limits limits = {})
+      : client_(client), deadline_(deadline), limits_(std::move(limits)) {}
 
   Reading for_each_object(const Crd& crd, std::string_view version,
                           const std::function<void(Value)>& visit) override;
@@ -36,14 +38,15 @@ class ClusterObjects : public Store {
 
   ApiClient& client_;
   Deadline deadline_;
+  Limits limits_;
 };
 
 /// All that a cluster stores. It is cheap to make: use one for each verdict.
 class ClusterStore final : public ClusterObjects {
  public:
   /// Both must outlive this.
-  ClusterStore(ApiClient& client, CrdNameCache& names, Deadline deadline)
-      : ClusterObjects(client, deadline), names_(names) {}
+  ClusterStore(ApiClient& client, CrdNameCache& names, Deadline deadline, Limits limits = {})
+      : ClusterObjects(client, deadline, std::move(limits)), names_(names) {}
 
   Reading for_each_crd(const std::function<void(const InstalledNames&)>& visit) override;
   bool still_holds(const InstalledNames& installed) override;

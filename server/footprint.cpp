@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "validation/document/parse_error.hpp"
+#include "validation/document/text.hpp"
 #include "validation/model/schema.hpp"
 
 namespace crdgate {
@@ -31,6 +32,7 @@ void Footprint::add(std::string_view text) {
         begin_value();
         break;
       case ',': begin_value(); break;
+      case ':': hold(sizeof(Member) - sizeof(Value)); break;
       case '}':
       case ']':
         if (pending_before_.empty()) break;
@@ -46,7 +48,12 @@ void Footprint::add(std::string_view text) {
 
 void Footprint::begin_value() {
   ++values_;
-  most_pending_ = std::max(most_pending_, ++pending_);
+  hold(sizeof(Value));
+}
+
+void Footprint::hold(std::size_t bytes) {
+  held_ += bytes;
+  most_pending_ = std::max(most_pending_, pending_ += bytes);
 }
 
 /// Takes the next part of a string, and returns the rest of `text`.
@@ -64,10 +71,7 @@ std::string_view Footprint::pass_string(std::string_view text) {
   } else if (text.front() == '"') {
     in_string_ = false;
   } else {
-    // Two searches for one byte are quicker than one for either. The window keeps a string of escapes linear.
-    std::string_view run = text.substr(0, 256);
-    run = run.substr(0, run.find('"'));
-    taken = std::min(run.size(), run.find('\\'));
+    taken = length_while(text, [](unsigned char byte) { return byte != '"' && byte != '\\'; });
     text_ += taken;
   }
   longest_text_ = std::max(longest_text_, text_ - text_at_string_);
@@ -75,13 +79,12 @@ std::string_view Footprint::pass_string(std::string_view text) {
 }
 
 std::size_t Footprint::bytes() const {
-  constexpr std::size_t per_value = sizeof(Member) + 16;
-  const std::size_t document = values_ * per_value + text_;
-  // The list of pending values is copied as it grows, and an object's members are sorted.
-  const std::size_t parser =
-      most_pending_ * sizeof(Member) * 3 / 2 + std::bit_ceil(longest_span_) + longest_text_;
-  // Any object may be a schema. The text is freed before the model is built.
-  return document + std::max(length_ + parser, objects_ * sizeof(Property));
+  constexpr std::size_t allocator_overhead = 16;
+  const std::size_t document = held_ + values_ * allocator_overhead + text_;
+  // The list of pending values has room to spare, and an object's members are sorted.
+  const std::size_t parser = most_pending_ * 5 / 4 + std::bit_ceil(longest_span_) + longest_text_;
+  // Any object may be a schema with bounds. The text is freed before the model is built.
+  return document + std::max(length_ + parser, objects_ * (sizeof(Property) + sizeof(Bounds)));
 }
 
 }  // namespace crdgate

@@ -7,7 +7,7 @@
 namespace crdgate {
 
 /// Works out, from a review's text as it arrives, how much memory reading it will take. Length alone says
-/// little: two bytes can make a value of 80, and three a schema of 500. It takes any bytes.
+/// little: two bytes can make a value of 48, and three a schema of 300. It takes any bytes.
 class Footprint {
  public:
   void add(std::string_view text);
@@ -19,12 +19,15 @@ class Footprint {
  private:
   std::string_view pass_string(std::string_view text);
   void begin_value();
+  void hold(std::size_t bytes);
 
   std::size_t length_ = 0;
   std::size_t values_ = 1;
   std::size_t objects_ = 0;
 
-  /// The parser keeps the values of all open containers in one growing list.
+  /// The bytes of the values and keys themselves.
+  std::size_t held_ = 0;
+  /// The parser keeps those of all open containers in one growing list.
   std::vector<std::size_t> pending_before_;
   std::size_t pending_ = 0;
   std::size_t most_pending_ = 0;

@@ -23,6 +23,8 @@ class ProcessMemory {
 
   std::size_t limit() const { return limit_; }
   std::size_t for_reviews() const { return limit_ - overhead; }
+  /// For the findings about one CRD, or the changes of one update.
+  std::size_t for_one_list() const { return for_reviews() / 3; }
   std::size_t resident() const { return usage().resident; }
 
   /// Whether work must stop, because something took far more than was foreseen.

@@ -19,25 +19,24 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t objects_named = 5;
 
-/// Tells the work on one review when to stop: at its deadline, or before the process runs out of memory.
+/// Watches the process's memory on behalf of one review, and notes whether others were judged meanwhile.
 class Guard {
  public:
-  Guard(Deadline deadline, const ProcessMemory& memory, std::atomic<int>& judging)
-      : deadline_(deadline), memory_(memory), judging_(judging) {
+  Guard(const ProcessMemory& memory, std::atomic<int>& judging) : memory_(memory), judging_(judging) {
     ++judging_;
   }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
   ~Guard() { --judging_; }
 
-  bool must_stop() {
+  bool lacks_memory() {
     const auto now = Clock::now();
     had_company_ = had_company_ || judging_ > 1;
     if (!ran_out_of_memory_ && now - looked_ >= between_looks) {
       looked_ = now;
       ran_out_of_memory_ = memory_.is_nearly_spent();
     }
-    return ran_out_of_memory_ || now >= deadline_;
+    return ran_out_of_memory_;
   }
 
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
@@ -45,9 +44,7 @@ class Guard {
   bool had_company() const { return had_company_; }
 
  private:
-  static constexpr std::chrono::milliseconds between_looks{2};
-
-  Deadline deadline_;
+  static constexpr std::chrono::milliseconds between_looks{1};
   const ProcessMemory& memory_;
   std::atomic<int>& judging_;
   Clock::time_point looked_ = Clock::now();
@@ -55,8 +52,8 @@ class Guard {
   bool had_company_ = false;
 };
 
-std::optional<Crd> take_crd(Value& document) {
-  return document.is_null() ? std::nullopt : std::optional(read_crd(std::move(document)));
+std::optional<Crd> crd_in(const std::shared_ptr<const Value>& document) {
+  return document->is_null() ? std::nullopt : std::optional(read_crd(document));
 }
 
 }  // namespace
@@ -93,22 +90,25 @@ HttpAnswer Reviewer::decline(std::string_view beginning, const Schedule& schedul
 }
 
 HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& schedule) {
-  const bool leaves_spec_alone = request.operation == AdmissionRequest::Operation::update &&
-                                 request.object["spec"] == request.old_object["spec"];
-  Guard guard(schedule.finish, memory_, judging_);
+  const auto old_object = std::make_shared<const Value>(std::move(request.old_object));
+  const auto object = std::make_shared<const Value>(std::move(request.object));
+  Guard guard(memory_, judging_);
+  const Limits limits{.expired = [&] { return Clock::now() >= schedule.finish; },
+                      .lacks_memory = [&] { return guard.lacks_memory(); },
+                      .list_mebibytes = memory_.for_one_list() >> 20U};
   const bool began_late = Clock::now() >= schedule.admit;
   Trouble trouble = Trouble::limit;
   std::string cause;
   try {
-    const auto stored = take_crd(request.old_object);
-    const auto proposed = take_crd(request.object);
+    const auto stored = crd_in(old_object);
+    const auto proposed = crd_in(object);
     const Request question{.stored = stored ? &*stored : nullptr,
                            .proposed = proposed ? &*proposed : nullptr,
                            .user = request.user,
                            .groups = request.groups,
                            .converted_from_v1beta1 = request.converted_from_v1beta1};
     std::optional<ClusterStore> store;
-    if (cluster_ != nullptr) store.emplace(cluster_->client(), cluster_->names(), schedule.finish);
+    if (cluster_ != nullptr) store.emplace(cluster_->client(), cluster_->names(), schedule.finish, limits);
     ReviewRecord record{request, mode_};
     record.verdict = judge(question, {.policy = policy_,
                                       .origin = Setting::Origin::api_server,
@@ -116,7 +116,7 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
                                       .store = store ? &*store : nullptr,
                                       .wants_info = false,
                                       .objects_named = objects_named,
-                                      .expired = [&] { return guard.must_stop(); }});
+                                      .limits = limits});
     if (!guard.ran_out_of_memory()) {
       AdmissionResponse response{.warnings = warning_lines(record.verdict, mode_ == Mode::audit)};
       if (record.verdict.denies()) {
@@ -138,7 +138,8 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
     cause = fmt::format("it needs more than the limit of {} MiB of memory", memory_.limit() >> 20U);
   }
   // Such an update is always allowed: it may be the one that removes a finalizer.
-  request.out_of_scope = leaves_spec_alone;
+  request.out_of_scope =
+      request.operation == AdmissionRequest::Operation::update && (*object)["spec"] == (*old_object)["spec"];
   return answer_unjudged(request, schedule, trouble, cause);
 }
 

@@ -12,6 +12,7 @@
 
 #include "tests/apiserver/control_plane.hpp"
 #include "tests/bench/workloads.hpp"
+#include "tests/support/stub_server.hpp"
 #include "tests/support/webhook.hpp"
 
 namespace crdgate::test {
@@ -150,6 +151,26 @@ class Caller {
   std::optional<Connection> connection_;
 };
 
+/// As the API server wrote it: its keys are not sorted, which makes work for a reader.
+std::string text_of(const ApiCall& call) {
+  std::string text;
+  control_plane().client().stream(call, soon(), [&](const ChunkSource& answer) {
+    for (auto piece = answer(); !piece.empty(); piece = answer()) text += piece;
+  });
+  return text;
+}
+
+/// An API server whose every list of custom resources is the one `object`, over and over without end.
+std::function<void(Peer&)> endless_list_of(const std::string& object) {
+  const std::string page =
+      fmt::format(R"({{"metadata":{{"continue":"more"}},"items":[{}]}})",
+                  repeated(object, std::clamp<std::size_t>(1'000'000 / object.size(), 1, 500)));
+  return StubServer::for_each_request([page](const Peer::Request& request, Peer& peer) {
+    peer.respond(200,
+                 request.line.starts_with("GET /apis/example.com/") ? page : R"({"metadata":{},"items":[]})");
+  });
+}
+
 /// Stores the old CRD, times the dry run of the change, and puts in `change` what a webhook would get.
 Times rehearse(Change& change, std::chrono::seconds time) {
   ApiClient& client = control_plane().client();
@@ -163,19 +184,16 @@ Times rehearse(Change& change, std::chrono::seconds time) {
       std::this_thread::sleep_for(1s);
     }
     proposed.find("metadata")->set("resourceVersion", stored["metadata"]["resourceVersion"]);
-    change.stored = to_json(stored);
+    change.stored = text_of({.path = call.path});
   }
   call.path += "?dryRun=All";
   call.body = to_json(proposed);
-  change.proposed = to_json(client.call(call, soon()));
+  change.proposed = text_of(call);
 
   Times times;
   for (const Deadline end = deadline_in(time); Clock::now() < end;) {
     const auto start = Clock::now();
-    client.stream(call, soon(), [](const ChunkSource& answer) {
-      while (!answer().empty()) {
-      }
-    });
+    text_of(call);
     times.add_since(start);
   }
   return times;
@@ -188,6 +206,13 @@ bool measure(const Workload& workload, Options options) {
   if (options.with_api_server) {
     dry_runs = rehearse(change, options.time);
     options.flags.push_back("--kubeconfig=" + control_plane().kubeconfig());
+  }
+  const TempFolder files;
+  std::optional<StubServer> objects;
+  if (!change.object.empty() && !options.with_api_server) {
+    options.flags.push_back(
+        "--kubeconfig=" +
+        files.write("kubeconfig", objects.emplace(endless_list_of(change.object)).kubeconfig()));
   }
   std::optional<Webhook> own;
   if (options.port == 0) {
@@ -237,9 +262,9 @@ bool measure(const Workload& workload, Options options) {
 int main(int count, char** arguments) try {
   const auto options = crdgate::test::read_options(std::span(arguments, count).subspan(1));
   fmt::print(
-      "| Workload | kB | Verdict | Median ms | p99 ms | Reviews/s | Shed | Wrong | Slowest probe ms | Idle "
-      "MiB "
-      "| Peak MiB | API server ms |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n");
+      "| Workload | kB | Verdict | Median ms | p99 ms | Reviews/s | Shed | Wrong | Slowest probe ms "
+      "| Idle MiB | Peak MiB | API server ms |\n"
+      "|---|---|---|---|---|---|---|---|---|---|---|---|\n");
   bool all_right = true;
   for (const auto& workload : options.workloads) all_right &= crdgate::test::measure(workload, options);
   return all_right ? 0 : 1;

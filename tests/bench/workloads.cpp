@@ -18,10 +18,6 @@ std::string fields(std::size_t count, int edition, std::string_view keywords = R
   return repeated(fmt::format(R"("field#":{{"description":"{:.<150}",{}}})", edition, keywords), count);
 }
 
-std::string object_of(const std::string& properties) {
-  return R"({"type":"object","properties":{)" + properties + "}}";
-}
-
 Workload update(std::string name, const std::function<std::string(int edition)>& crd) {
   return {std::move(name), [crd] { return Change{crd(2), crd(1)}; }};
 }
@@ -49,17 +45,51 @@ Workload many_versions(std::size_t count) {
 
 Workload deep(std::size_t levels) {
   return update(fmt::format("{} levels", levels), [=](int edition) {
-    std::string schema = R"({"type":"string"})";
-    for (std::size_t level = 0; level < levels; ++level) {
-      schema = object_of(fields(290, edition).append(R"(,"inner":)").append(schema));
-    }
-    return widgets_crd(schema);
+    return widgets_crd(nested(R"({"type":"object","properties":{)" + fields(290, edition) + R"(,"inner":)",
+                              R"({"type":"string"})", "}}", levels));
   });
 }
 
 Workload faulty(std::size_t count) {
   return create(fmt::format("{} findings", count),
                 [=] { return object_of(fields(count, 1, R"("type":"integer","minimum":2,"maximum":1)")); });
+}
+
+Workload shrinking(std::size_t count) {
+  return update(fmt::format("{} removed fields", count), [=](int edition) {
+    return widgets_crd(object_of(repeated(
+        fmt::format(R"("field#of{}":{{"description":"{:.<150}","type":"string"}})", edition, ""), count)));
+  });
+}
+
+/// A few kilobytes of names above each of many fields, so that the text of each finding is long.
+std::string far_down(const std::string& properties) {
+  return nested(R"({"type":"object","properties":{")" + std::string(250, 'n') + "\":", object_of(properties),
+                "}}", 100);
+}
+
+/// The update removes a field that no object uses, so only a whole scan would let it pass.
+Workload scan(std::string name, const std::string& old_schema, const std::string& new_schema,
+              const std::string& value) {
+  return {std::move(name), [=] {
+            return Change{widgets_crd(object_of(R"("a":)" + new_schema)),
+                          widgets_crd(object_of(R"("unused":{"type":"string"},"a":)" + old_schema)),
+                          R"({"kind":"Widget","metadata":{"name":"w#"},"spec":{"a":)" + value + "}}"};
+          }};
+}
+
+Workload deep_combinators() {
+  std::string schema = R"({"minimum":0})";
+  for (int level = 0; level < 14; ++level) schema = R"({"allOf":[)" + repeated(schema, 2) + "]}";
+  const std::string integers = R"({"type":"array","items":{"type":"integer")";
+  return scan("16384 branches over endless objects", integers + "}}",
+              integers + R"(,"not":{"not":)" + nested(R"({"anyOf":[)", schema, "]}", 100) + "}}}",
+              "[" + repeated("#", 100) + "]");
+}
+
+Workload dense_objects() {
+  const std::string integers = R"({"type":"array","items":{"type":"integer"}})";
+  return scan("Endless objects of 490000 values", integers, integers, "[" + repeated("0", 490'000) + "]");
 }
 
 }  // namespace
@@ -90,26 +120,37 @@ std::vector<Workload> usual_workloads() {
 }
 
 std::vector<Workload> growing_workloads() {
-  return {wide(3500),         wide(35'000), long_enum(24'000), long_enum(240'000), many_versions(10),
-          many_versions(100), deep(12),     deep(120),         faulty(6000),       faulty(60'000)};
+  std::vector<Workload> workloads;
+  using Way = std::pair<Workload (*)(std::size_t), std::size_t>;
+  for (const auto& [grown, size] : {Way{wide, 3500}, Way{long_enum, 24'000}, Way{many_versions, 10},
+                                    Way{deep, 12}, Way{faulty, 6000}, Way{shrinking, 3500}}) {
+    workloads.insert(workloads.end(), {grown(size), grown(10 * size)});
+  }
+  return workloads;
 }
 
 std::vector<Workload> costly_workloads() {
   return {
       create("32 MiB of tiny values", [] { return R"({"enum":[)" + repeated("0,0,0,0", 4'190'000) + "]}"; }),
-      create("3 MiB of escaped text",
-             [] {
-               std::string text;
-               for (int count = 0; count < 3 << 20; ++count) text += "\\u003c";
-               return R"({"type":"string","description":")" + text + "\"}";
-             }),
+      create(
+          "3 MiB of escaped text",
+          [] { return R"({"type":"string","description":")" + nested("\\u003c", "", "", 3 << 20) + "\"}"; }),
+      create("256 levels",
+             [] { return nested(R"({"type":"array","items":)", R"({"type":"string"})", "}", 246); }),
       create("69000 schemas", [] { return object_of(repeated(R"("f#":{"type":"string"})", 69'000)); }),
       create("5000 costly patterns",
              [] {
                return object_of(repeated(
                    R"("f#":{"type":"string","default":"a","pattern":"^(\\pL{1,40}|#){1,25}$"})", 5000));
              }),
-      faulty(60'000),
+      create("5000 findings far down", [] { return far_down(repeated(R"("f#":{"type":"object"})", 5000)); }),
+      update("1000 changes far down",
+             [](int edition) {
+               return widgets_crd(
+                   far_down(repeated(fmt::format(R"("f#of{}":{{"type":"string"}})", edition), 1000)));
+             }),
+      deep_combinators(),
+      dense_objects(),
   };
 }
 

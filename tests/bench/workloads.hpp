@@ -6,10 +6,12 @@
 
 namespace crdgate::test {
 
-/// A create, or with `stored` an update. Both are JSON.
+/// A create, or with `stored` an update. All are JSON.
 struct Change {
   std::string proposed;
   std::string stored;
+  /// If not empty, more copies of this are stored than any review can read.
+  std::string object;
 };
 
 struct Workload {

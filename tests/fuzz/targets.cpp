@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "server/admission_review.hpp"
 #include "validation/document/json.hpp"
@@ -44,6 +45,21 @@ std::vector<Document> documents_in(std::string_view input) {
   }
 }
 
+/// Nothing if it is not JSON. Given one byte at a time, the parser sees every byte of every string.
+std::optional<Value> json_in(std::string_view input, std::size_t piece) {
+  const ChunkSource source = [&] {
+    return std::exchange(input, input.substr(std::min(piece, input.size()))).substr(0, piece);
+  };
+  std::vector<Value> values;
+  try {
+    Value rest = parse_json_list(source, [&](Value item) { values.push_back(std::move(item)); });
+    values.push_back(std::move(rest));
+    return Value::array(std::move(values));
+  } catch (const ParseError&) {
+    return std::nullopt;
+  }
+}
+
 struct ListStore : Store {
   Reading for_each_object(const Crd& /*crd*/, std::string_view /*version*/,
                           const std::function<void(Value)>& visit) override {
@@ -66,9 +82,9 @@ std::optional<Verdict> checked_verdict(const Request& request, Setting::Origin o
   static const Policy policy;
   int looks = 0;
   try {
-    Verdict verdict = judge(request, {.policy = policy, .origin = origin, .store = &store, .expired = [&] {
-                                        return ++looks > most_looks_at_the_clock;
-                                      }});
+    const Limits in_time{.expired = [&] { return ++looks > most_looks_at_the_clock; }};
+    Verdict verdict =
+        judge(request, {.policy = policy, .origin = origin, .store = &store, .limits = in_time});
     for (const Finding& finding : verdict.findings) {
       expect(!has_controls(finding.message + finding.fix + finding.field), "a finding is printable");
     }
@@ -101,6 +117,7 @@ Crd crd_around(const Value& spec_schema) {
 }  // namespace
 
 void fuzz_review(std::string_view input) {
+  expect(json_in(input, input.size()) == json_in(input, 1), "taking strings past the parser changes nothing");
   const AdmissionRequest review = decode_review(input);
   if (!review.can_be_answered()) return;
   const Value answer = parse_json(encode_review(review, {.denial = review.name}));

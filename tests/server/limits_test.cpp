@@ -21,19 +21,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string object_of(const std::string& properties) {
-  return R"({"type":"object","properties":{)" + properties + "}}";
-}
-
 std::string with_example(const std::string& json) {
   return widgets_crd(R"({"type":"object","x-kubernetes-preserve-unknown-fields":true,"example":)" + json +
                      "}");
-}
-
-std::string times(std::string_view text, std::size_t count) {
-  std::string whole;
-  while (count-- > 0) whole += text;
-  return whole;
 }
 
 void check_memory(Webhook& webhook) {
@@ -51,21 +41,18 @@ TEST_CASE("the costliest requests are judged, or refused by the name of a limit"
   };
   const std::vector<Case> cases = {
       {"past the body limit", [] { return with_example(std::string(mib(33), ' ') + "0"); }, "32 MiB"},
-      {"tiny values", [] { return with_example("[" + times("0,0,0,0,0,0,0,0,", mib(2) - 100) + "0]"); },
+      {"tiny values", [] { return with_example("[" + repeated("0,0,0,0,0,0,0,0", mib(2) - 100) + "]"); },
        "limit"},
       {"one long string", [] { return with_example('"' + std::string(mib(31), 'x') + '"'); }, "limit"},
       {"empty schemas", [] { return widgets_crd(R"({"allOf":[)" + repeated("{}", 300'000) + "]}"); },
        "limit"},
       {"the most that the API server escapes",
-       [] { return with_example('"' + times("\\u003c", mib(3)) + '"'); }, ""},
+       [] { return with_example('"' + nested("\\u003c", "", "", mib(3)) + '"'); }, ""},
       {"a wide object", [] { return with_example("{" + repeated(R"("#":0)", 300'000) + "}"); }, ""},
       {"many schemas", [] { return widgets_crd(object_of(repeated(R"("f#":{"type":"string"})", 60'000))); },
        ""},
       {"the deepest schema",
-       [] {
-         return widgets_crd(times(R"({"type":"array","items":)", 244) + R"({"type":"string"})" +
-                            times("}", 244));
-       },
+       [] { return widgets_crd(nested(R"({"type":"array","items":)", R"({"type":"string"})", "}", 244)); },
        ""},
   };
   Webhook webhook;
@@ -160,10 +147,7 @@ TEST_CASE("a scan that cannot end gets its verdict in time, and holds up no othe
     peer.respond(200, R"({"metadata":{"continue":"more"},"items":[)" + repeated(widget, 500) + "]}");
   }));
   const TempFolder files;
-  Webhook webhook({"--kubeconfig=" + files.write("kubeconfig", fmt::format(R"({{"current-context": "a",
-    "contexts": [{{"name": "a", "context": {{"cluster": "a"}}}}],
-    "clusters": [{{"name": "a", "cluster": {{"server": "{}"}}}}]}})",
-                                                                           api_server.url()))});
+  Webhook webhook({"--kubeconfig=" + files.write("kubeconfig", api_server.kubeconfig())});
 
   std::string combinators = R"({"minimum":0})";
   for (int depth = 0; depth < 10; ++depth) combinators = R"({"allOf":[)" + repeated(combinators, 2) + "]}";

@@ -107,6 +107,19 @@ std::string example_crd(std::string_view name) {
       parse_documents(content_of(fmt::format(CRDGATE_SOURCE_DIR "/examples/{}.yaml", name))).at(0).value);
 }
 
+std::string object_of(const std::string& properties) {
+  return R"({"type":"object","properties":{)" + properties + "}}";
+}
+
+std::string nested(std::string_view before, std::string_view middle, std::string_view after,
+                   std::size_t count) {
+  std::string text;
+  for (std::size_t level = 0; level < count; ++level) text += before;
+  text += middle;
+  for (std::size_t level = 0; level < count; ++level) text += after;
+  return text;
+}
+
 std::string repeated(std::string_view pattern, std::size_t count) {
   const std::vector<std::string_view> parts = split(pattern, '#');
   std::string text;

@@ -53,6 +53,11 @@ std::string widgets_crd(std::string_view schema, std::size_t versions = 1);
 /// A file of the examples folder, as JSON.
 std::string example_crd(std::string_view name);
 
+/// The schema of an object with those properties.
+std::string object_of(const std::string& properties);
+/// `middle`, with `count` copies of `before` before it and as many of `after` after it.
+std::string nested(std::string_view before, std::string_view middle, std::string_view after,
+                   std::size_t count);
 /// `count` copies of `pattern`, with commas between them and each one's number in place of any `#`.
 std::string repeated(std::string_view pattern, std::size_t count);
 

@@ -1,6 +1,5 @@
 #include "validation/document/encoding.hpp"
 
-#include <algorithm>
 #include <iterator>
 
 #include <boost/locale/encoding_utf.hpp>
@@ -30,8 +29,7 @@ std::string decode_text(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const auto ascii = static_cast<std::size_t>(
-        std::find_if(bytes.begin(), bytes.end(), [](unsigned char c) { return c >= 0x80; }) - bytes.begin());
+    const std::size_t ascii = length_while(bytes, [](unsigned char byte) { return byte < 0x80; });
     text += bytes.substr(0, ascii);
     bytes.remove_prefix(ascii);
     if (!bytes.empty()) {

@@ -1,111 +1,28 @@
 #include "validation/document/json.hpp"
 
-#include <algorithm>
 #include <iterator>
 #include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "validation/document/text.hpp"
+#include "validation/document/json_cursor.hpp"
 
 namespace crdgate {
 namespace {
 
 using Json = nlohmann::json;
 
-/// Feeds the parser, and notes where each token starts, which the parser does not tell.
-class Cursor {
- public:
-  explicit Cursor(std::string_view text) : chunk_(text) {}
-  explicit Cursor(const ChunkSource& source) : source_(&source) {}
-
-  bool at_end() {
-    if (chunk_.empty() && source_ != nullptr) chunk_ = (*source_)();
-    return chunk_.empty();
-  }
-
-  char peek() const { return *chunk_.data(); }
-
-  void advance() {
-    const char byte = peek();
-    chunk_ = {chunk_.data() + 1, chunk_.size() - 1};
-    if (between_tokens_ && byte > ' ' && byte != ',' && byte != ':') {
-      token_ = here_;
-      between_tokens_ = false;
-      if (byte == '"') set_prose_aside();
-    }
-    if (byte == '\n') {
-      here_ = {here_.line + 1, 1};
-    } else if (!is_continuation_byte(byte)) {
-      ++here_.column;
-    }
-  }
-
-  Position take_token() {
-    between_tokens_ = true;
-    return token_;
-  }
-
-  /// The whole of the string that the parser has just read, of which it saw only the `rest`.
-  std::string take_string(const std::string& rest) {
-    std::string whole;
-    whole.reserve(prose_.size() + rest.size());
-    whole.append(prose_).append(rest);
-    prose_.clear();
-    return whole;
-  }
-
-  bool only_space_is_left() {
-    while (!at_end() && std::string_view(" \t\r\n").find(peek()) != std::string_view::npos) advance();
-    return at_end();
-  }
-
-  struct Iterator : std::iterator_traits<std::istreambuf_iterator<char>> {
-    Cursor* cursor;
-
-    char operator*() const { return cursor->peek(); }
-    Iterator& operator++() {
-      cursor->advance();
-      return *this;
-    }
-    bool operator!=(const Iterator& /*end*/) const { return !cursor->at_end(); }
-  };
-
- private:
-  /// Descriptions are most of a CRD, and the parser takes them a byte at a time. So a string's beginning goes
-  /// past it, for as long as that is printable ASCII, line breaks and quotes.
-  void set_prose_aside() {
-    const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
-    const std::size_t before = chunk_.size();
-    while (true) {
-      const auto length = std::ranges::find_if_not(chunk_, is_plain) - chunk_.begin();
-      prose_ += chunk_.substr(0, length);
-      chunk_.remove_prefix(length);
-      if (!chunk_.starts_with(R"(\n)") && !chunk_.starts_with(R"(\")")) break;
-      prose_ += chunk_[1] == 'n' ? '\n' : '"';
-      chunk_.remove_prefix(2);
-    }
-    here_.column += static_cast<std::uint32_t>(before - chunk_.size());
-  }
-
-  std::string prose_;
-  std::string_view chunk_;
-  const ChunkSource* source_ = nullptr;
-  Position here_{1, 1};
-  Position token_{1, 1};
-  bool between_tokens_ = true;
-};
-
 /// Builds a Value from the parser's events. The public members but `read` are nlohmann's SAX interface.
 class Builder {
  public:
-  Builder(Cursor& cursor, const DocumentLimits& limits, const std::function<void(Value)>* on_item = nullptr)
+  Builder(JsonCursor& cursor, const DocumentLimits& limits,
+          const std::function<void(Value)>* on_item = nullptr)
       : cursor_(cursor), limits_(limits), on_item_(on_item) {}
 
   Value read(bool to_the_end, const OnMembers& on_members = {}) {
     on_members_ = on_members;
-    const Cursor::Iterator input{.cursor = &cursor_};
+    const JsonCursor::Iterator input{.cursor = &cursor_};
     Json::sax_parse(input, input, this, Json::input_format_t::json, to_the_end);
     return std::move(result_);
   }
@@ -125,8 +42,9 @@ class Builder {
   bool end_array() { return close(); }
 
   bool key(const std::string& name) {
-    open_.back().key = counted(name);
-    open_.back().key_position = cursor_.take_token();
+    Member& member = members_.emplace_back();
+    member.key = counted(name);
+    member.value.position = cursor_.take_token();
     return true;
   }
 
@@ -140,22 +58,13 @@ class Builder {
   }
 
  private:
-  /// An object or array being read. Its content so far is the end of `members_` or `items_`, from `first`.
+  /// An object or array being read. Its content so far is the end of `members_` or `items_`, from `first`. A
+  /// member is added with its key, and gets its value later.
   struct Container {
     bool is_object;
     std::size_t first;
     Position position;
-    std::string key;
-    Position key_position;
   };
-
-  template <typename Element>
-  static std::vector<Element> take_from(std::vector<Element>& pending, std::size_t first) {
-    const auto begin = pending.begin() + static_cast<std::ptrdiff_t>(first);
-    std::vector<Element> taken(std::make_move_iterator(begin), std::make_move_iterator(pending.end()));
-    pending.erase(begin, pending.end());
-    return taken;
-  }
 
   std::string counted(const std::string& as_parsed) {
     std::string text = cursor_.take_string(as_parsed);
@@ -169,11 +78,10 @@ class Builder {
   Position begin_value() {
     if (++values_ > limits_.values)
       fail(fmt::format("more than the limit of {} values", limits_.values), true);
-    const Position own = cursor_.take_token();
-    return !open_.empty() && open_.back().is_object ? open_.back().key_position : own;
+    return cursor_.take_token();
   }
 
-  bool scalar(Value value) {
+  bool scalar(Value&& value) {
     value.position = begin_value();
     deliver(std::move(value));
     return true;
@@ -189,22 +97,37 @@ class Builder {
 
   bool close() {
     cursor_.take_token();
-    const Container& done = open_.back();
-    if (done.is_object && on_members_) on_members_(std::span(members_).subspan(done.first));
-    Value value = done.is_object ? Value::object(take_from(members_, done.first))
-                                 : Value::array(take_from(items_, done.first));
-    value.position = done.position;
+    const Container done = open_.back();
     open_.pop_back();
+    Value value = done.is_object ? take_object(done.first) : take_array(done.first);
+    value.position = done.position;
     deliver(std::move(value));
     return true;
+  }
+
+  Value take_object(std::size_t first) {
+    const std::span<Member> own = std::span(members_).subspan(first);
+    if (on_members_) on_members_(own);
+    Value object = Value::object_from(own);
+    members_.resize(first);
+    return object;
+  }
+
+  Value take_array(std::size_t first) {
+    const std::span<Value> own = std::span(items_).subspan(first);
+    Value array = Value::array({std::move_iterator(own.begin()), std::move_iterator(own.end())});
+    items_.resize(first);
+    return array;
   }
 
   void deliver(Value&& value) {
     if (open_.empty()) {
       result_ = std::move(value);
     } else if (open_.back().is_object) {
-      members_.push_back({std::move(open_.back().key), std::move(value)});
-    } else if (on_item_ != nullptr && open_.size() == 2 && open_.front().key == "items") {
+      value.position = members_.back().value.position;
+      members_.back().value = std::move(value);
+    } else if (on_item_ != nullptr && open_.size() == 2 && open_.front().is_object &&
+               members_.back().key == "items") {
       values_ = text_bytes_ = 0;
       (*on_item_)(std::move(value));
     } else {
@@ -221,7 +144,7 @@ class Builder {
     throw std::move(error);
   }
 
-  Cursor& cursor_;
+  JsonCursor& cursor_;
   const DocumentLimits& limits_;
   const std::function<void(Value)>* on_item_;
   OnMembers on_members_;
@@ -256,13 +179,13 @@ Json convert(const Value& value) {
 }  // namespace
 
 Value parse_json(std::string_view text, const DocumentLimits& limits) {
-  Cursor cursor(text);
+  JsonCursor cursor(text);
   return Builder(cursor, limits).read(true);
 }
 
 std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimits& limits,
                                        const OnMembers& on_members) {
-  Cursor cursor(text);
+  JsonCursor cursor(text);
   std::vector<Value> values;
   while (!cursor.only_space_is_left()) values.push_back(Builder(cursor, limits).read(false, on_members));
   return values;
@@ -270,7 +193,7 @@ std::vector<Value> parse_json_sequence(std::string_view text, const DocumentLimi
 
 Value parse_json_list(const ChunkSource& source, const std::function<void(Value)>& on_item,
                       const DocumentLimits& limits) {
-  Cursor cursor(source);
+  JsonCursor cursor(source);
   return Builder(cursor, limits, &on_item).read(true);
 }
 

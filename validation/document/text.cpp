@@ -55,7 +55,8 @@ std::string shorten(std::string_view text, std::size_t max_bytes) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result;
+  std::string result(text.substr(0, length_while(text, is_printable_ascii)));
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     const std::string_view before = text;
     const char32_t c = take_code_point(text);
@@ -88,9 +89,12 @@ std::string count_of(std::size_t count, std::string_view noun) {
 }
 
 std::string list_some(std::span<const std::string> words, std::size_t at_most) {
-  const std::size_t shown = std::min(words.size(), at_most);
-  std::string result = fmt::format("{}", fmt::join(words.first(shown), ", "));
-  if (shown < words.size()) result += fmt::format(" and {} more", words.size() - shown);
+  return list_first(words.first(std::min(words.size(), at_most)), words.size());
+}
+
+std::string list_first(std::span<const std::string> words, std::size_t total) {
+  std::string result = fmt::to_string(fmt::join(words, ", "));
+  if (words.size() < total) result += fmt::format(" and {} more", total - words.size());
   return result;
 }
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include <boost/container/small_vector.hpp>
+
 namespace crdgate {
 namespace {
 
@@ -38,13 +40,24 @@ Value Value::array(std::vector<Value> items) {
 }
 
 Value Value::object(std::vector<Member> members) {
-  if (std::ranges::adjacent_find(members, std::ranges::greater_equal(), &Member::key) != members.end()) {
-    std::ranges::stable_sort(members, {}, &Member::key);
-    const auto same_key = [](const Member& a, const Member& b) { return a.key == b.key; };
-    members.erase(members.begin(), std::unique(members.rbegin(), members.rend(), same_key).base());
+  return object_from(members);
+}
+
+Value Value::object_from(std::span<Member> members) {
+  // Members are costly to move, so pointers are sorted, and each member moves once.
+  boost::container::small_vector<Member*, 16> order;
+  for (Member& member : members) order.push_back(&member);
+  if (!is_in_order(members)) {
+    std::ranges::sort(order, [](const Member* a, const Member* b) {
+      const int sign = a->key.compare(b->key);
+      return sign != 0 ? sign < 0 : a > b;
+    });
+    order.erase(std::ranges::unique(order, {}, &Member::key).begin(), order.end());
   }
   Value result;
-  result.data_ = std::move(members);
+  Object& sorted = result.data_.emplace<Object>();
+  sorted.reserve(order.size());
+  for (Member* member : order) sorted.push_back(std::move(*member));
   return result;
 }
 
@@ -117,6 +130,10 @@ void Value::erase(std::string_view key) {
 
 bool Value::operator==(const Value& other) const {
   return data_ == other.data_;
+}
+
+bool is_in_order(std::span<const Member> members) {
+  return std::ranges::adjacent_find(members, std::ranges::greater_equal(), &Member::key) == members.end();
 }
 
 std::string_view describe(Value::Kind kind) {

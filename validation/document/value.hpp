@@ -52,6 +52,8 @@ class Value {
   /// Of members with one key, the last wins.
   static Value object(std::vector<Member> members);
   static Value object(std::initializer_list<Member> members = {});
+  /// The same, moving the members out of a list that the caller keeps.
+  static Value object_from(std::span<Member> members);
 
   Kind kind() const { return static_cast<Kind>(data_.index()); }
   bool is_null() const { return kind() == Kind::null; }
@@ -117,6 +119,9 @@ void Value::filter_members(Keep keep) {
   }
   object->erase(kept, object->end());
 }
+
+/// Whether the keys are sorted, with no repeats.
+bool is_in_order(std::span<const Member> members);
 
 /// "a string", "a list", "null" and so on, for messages.
 std::string_view describe(Value::Kind kind);

@@ -169,26 +169,29 @@ class Composer {
   }
 
   Value mapping(std::size_t depth) {
-    std::vector<Member> members;
+    const std::size_t first = members_.size();
     std::vector<bool> merged;
     while (events_.next() != YAML_MAPPING_END_EVENT) {
-      if (members.empty()) members.reserve(3);
       const Position position = events_.position();
       if (at_merge_key()) {
         events_.next();
-        merged.resize(members.size(), false);
-        merge(node(depth, Place::other), members);
-        merged.resize(members.size(), true);
+        merged.resize(members_.size() - first, false);
+        merge(node(depth, Place::other));
+        merged.resize(members_.size() - first, true);
       } else {
-        std::string name = key(depth);
+        Member member{key(depth)};
         events_.next();
-        members.push_back({std::move(name), node(depth, Place::other)});
-        members.back().value.position = position;
+        member.value = node(depth, Place::other);
+        member.value.position = position;
+        members_.push_back(std::move(member));
       }
     }
-    if (!merged.empty()) merged.resize(members.size(), false);
-    note_repeated_keys(members, merged, surprises_);
-    return Value::object(std::move(members));
+    const std::span<Member> own = std::span(members_).subspan(first);
+    if (!merged.empty()) merged.resize(own.size(), false);
+    note_repeated_keys(own, merged, surprises_);
+    Value object = Value::object_from(own);
+    members_.resize(first);
+    return object;
   }
 
   bool at_merge_key() {
@@ -208,13 +211,13 @@ class Composer {
   }
 
   /// Later members win, so of several sources the first goes in last.
-  static void merge(const Value& source, std::vector<Member>& members) {
+  void merge(const Value& source) {
     const std::span<const Value> sources = source.is_array() ? source.items() : std::span(&source, 1);
     for (const Value& one : std::views::reverse(sources)) {
       if (!one.is_object()) {
         throw ParseError(fmt::format("<< merges objects, not {}", describe(one.kind())), source.position);
       }
-      members.insert(members.end(), one.members().begin(), one.members().end());
+      members_.insert(members_.end(), one.members().begin(), one.members().end());
     }
   }
 
@@ -268,6 +271,8 @@ class Composer {
   std::size_t deepest_ = 0;
   std::map<std::string, Anchored, std::less<>> anchors_;
   std::vector<Surprise> surprises_;
+  /// Those read so far of every mapping that is open.
+  std::vector<Member> members_;
 };
 
 }  // namespace
@@ -280,8 +285,7 @@ Document compose_yaml(std::string_view text, std::uint32_t lines_before, const D
 
 void note_repeated_keys(std::span<const Member> written, const std::vector<bool>& merged,
                         std::vector<Surprise>& surprises) {
-  if (std::ranges::adjacent_find(written, std::ranges::greater_equal(), &Member::key) == written.end())
-    return;
+  if (is_in_order(written)) return;
   std::unordered_map<std::string_view, const Value*> own;
   for (std::size_t i = 0; i < written.size(); ++i) {
     const auto& [key, value] = written[i];

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 namespace crdgate {
@@ -13,25 +14,64 @@ class LimitExceeded : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Lets a caller that has a clock stop the core, which has none.
+/// Lets a caller that has a clock, and knows its memory, stop the core, which does not.
+struct Limits {
+  /// Both are asked now and then, and may be empty.
+  std::function<bool()> expired;
+  std::function<bool()> lacks_memory;
+  /// For a CRD's findings, and for an update's changes.
+  std::size_t list_mebibytes = 256;
+
+  /// Throws LimitExceeded.
+  void check_memory() const {
+    if (lacks_memory && lacks_memory()) throw LimitExceeded("the memory allowed ran out");
+  }
+};
+
+/// Counts the work on one verdict, to know when to ask the limits again.
 class Budget {
  public:
-  Budget() = default;
-  explicit Budget(std::function<bool()> expired) : expired_(std::move(expired)) {}
+  explicit Budget(Limits limits = {}) : limits_(std::move(limits)) {}
 
-  /// Counts work, in steps of roughly the cost of visiting one value. Throws LimitExceeded once time is up.
+  /// A step is roughly the cost of visiting one value. Throws LimitExceeded.
   void spend(std::size_t steps = 1) {
     unchecked_ += steps;
     if (unchecked_ < steps_between_checks) return;
     unchecked_ = 0;
-    if (expired_ && expired_()) throw LimitExceeded("the time allowed ran out");
+    limits_.check_memory();
+    if (limits_.expired && limits_.expired()) throw LimitExceeded("the time allowed ran out");
   }
+
+  const Limits& limits() const { return limits_; }
 
  private:
   static constexpr std::size_t steps_between_checks = 2048;
-
-  std::function<bool()> expired_;
+  Limits limits_;
   std::size_t unchecked_ = 0;
+};
+
+/// Counts the memory of one growing list. It minds no deadline, since a scan that ran out of time has yet to
+/// be reported.
+class Allowance {
+ public:
+  /// `contents` is a plural for the message. Both must outlive this.
+  Allowance(const Limits& limits, const char* contents) : limits_(limits), contents_(contents) {}
+
+  /// Throws LimitExceeded.
+  void take(std::size_t bytes) {
+    const std::size_t before = std::exchange(taken_, taken_ + bytes);
+    if (taken_ / bytes_between_checks == before / bytes_between_checks) return;
+    limits_.check_memory();
+    if (taken_ >> 20U < limits_.list_mebibytes) return;
+    throw LimitExceeded(std::string(contents_) + " pass the limit of " +
+                        std::to_string(limits_.list_mebibytes) + " MiB");
+  }
+
+ private:
+  static constexpr std::size_t bytes_between_checks = std::size_t{1} << 16U;
+  const Limits& limits_;
+  const char* contents_;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace crdgate

@@ -169,6 +169,8 @@ struct Crd {
   std::string_view scope;
   Names names;
   std::vector<Version> versions;
+  /// The server keeps one schema for all the versions: see merging.hpp.
+  bool has_merged_schemas = false;
   Conversion conversion;
   bool preserve_unknown_fields = false;
   Status status;
@@ -185,6 +187,7 @@ bool is_crd(const Value& document);
 
 /// Takes any value: what does not fit goes to `decoding_faults`. Throws LimitExceeded for too many schemas.
 Crd read_crd(Value document);
+Crd read_crd(std::shared_ptr<const Value> document);
 
 /// A bare schema, for a caller that has no CRD. It is a view of `document`, and faults are passed over.
 Schema read_schema(const Value& document);

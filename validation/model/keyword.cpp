@@ -26,9 +26,12 @@ std::string_view name_of(Keyword keyword) {
 }
 
 std::optional<Keyword> keyword_named(std::string_view name) {
-  const auto* found = std::ranges::lower_bound(names, name);
-  if (found == names.end() || *found != name) return std::nullopt;
-  return static_cast<Keyword>(found - names.begin());
+  if (name.empty()) return std::nullopt;
+  const auto initial = [](std::string_view word) { return word.front(); };
+  const auto candidates = std::ranges::equal_range(names, name.front(), {}, initial);
+  const auto* found = std::ranges::find(candidates, name);
+  return found != candidates.end() ? std::optional(static_cast<Keyword>(found - names.begin()))
+                                   : std::nullopt;
 }
 
 std::span<const std::string_view> keyword_names() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+#include <bitset>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -56,6 +58,14 @@ enum class Keyword {
 };
 
 inline constexpr std::size_t keyword_count = static_cast<std::size_t>(Keyword::validations) + 1;
+
+using Keywords = std::bitset<keyword_count>;
+
+template <typename Visit>
+void for_each_keyword(const Keywords& keywords, Visit visit) {
+  for (auto bits = keywords.to_ullong(); bits != 0; bits &= bits - 1)
+    visit(static_cast<Keyword>(std::countr_zero(bits)));
+}
 
 /// As written in a schema.
 std::string_view name_of(Keyword keyword);

@@ -56,10 +56,6 @@ bool alike(const Value& a, const Value& b) {
 
 bool merges_schemas(const Crd& crd) {
   if (crd.v1beta1 || crd.versions.empty()) return false;
-  const auto shares_first = [&](const Version& version) {
-    return version.schema == crd.versions.front().schema;
-  };
-  if (std::ranges::all_of(crd.versions, shares_first)) return true;
 
   const auto versions = (*crd.document)["spec"]["versions"].items();
   const auto like_first = [&](const Value& version) {

@@ -185,7 +185,8 @@ void read_v1beta1_layout(Section& spec, Crd& crd) {
 
 /// A version that was written like the first keeps its own schema, for the sake of its positions.
 void merge_schemas(Crd& crd) {
-  if (!merges_schemas(crd)) return;
+  crd.has_merged_schemas = merges_schemas(crd);
+  if (!crd.has_merged_schemas) return;
   const Version& first = crd.versions.front();
   for (Version& version : crd.versions) {
     if (version.schema && !version.schema->source.reads_like(first.schema->source))
@@ -229,8 +230,12 @@ bool is_crd(const Value& document) {
 }
 
 Crd read_crd(Value document) {
+  return read_crd(std::make_shared<const Value>(std::move(document)));
+}
+
+Crd read_crd(std::shared_ptr<const Value> document) {
   Crd crd;
-  crd.document = std::make_shared<const Value>(std::move(document));
+  crd.document = std::move(document);
   crd.source = Source(*crd.document);
   crd.name = crd.metadata()["name"].text();
 

@@ -1,20 +1,14 @@
 #include "validation/model/report.hpp"
 
-#include <fmt/format.h>
-
 #include "validation/document/text.hpp"
-#include "validation/model/budget.hpp"
 
 namespace crdgate {
 
-Report::Report(std::string_view crd, std::size_t max_mebibytes)
-    : crd_(printable(shorten(crd, 253))), max_mebibytes_(max_mebibytes) {}
+Report::Report(std::string_view crd, const Limits& limits)
+    : crd_(printable(shorten(crd, 253))), allowance_(limits, "the CRD's findings") {}
 
 Finding& Report::add(const Rule& rule, Place place, std::string message, std::string fix) {
-  bytes_ += sizeof(Finding) + crd_.size() + place.field.size() + message.size() + fix.size();
-  if (bytes_ >> 20U >= max_mebibytes_) {
-    throw LimitExceeded(fmt::format("the CRD's findings pass the limit of {} MiB", max_mebibytes_));
-  }
+  allowance_.take(sizeof(Finding) + crd_.size() + place.field.size() + message.size() + fix.size());
   findings_.push_back({.rule = &rule,
                        .severity = rule.severity,
                        .crd = crd_,

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "validation/model/budget.hpp"
 #include "validation/model/finding.hpp"
 
 namespace crdgate {
@@ -17,7 +18,7 @@ struct Place {
 /// Collects the findings about one CRD, within a bound on their memory.
 class Report {
  public:
-  Report(std::string_view crd, std::size_t max_mebibytes);
+  Report(std::string_view crd, const Limits& limits);
 
   /// At the rule's default severity. Throws LimitExceeded past the bound.
   Finding& add(const Rule& rule, Place place, std::string message, std::string fix);
@@ -26,8 +27,7 @@ class Report {
 
  private:
   std::string crd_;
-  std::size_t max_mebibytes_;
-  std::size_t bytes_ = 0;
+  Allowance allowance_;
   Findings findings_;
 };
 

@@ -27,6 +27,10 @@ bool Retention::may_be(std::string_view type) const {
   return schema_->type.empty() || schema_->type == type || (schema_->type == "number" && type == "integer");
 }
 
+Retention Retention::member(const Property& property) const {
+  return {property.schema, true, prunes_ && !(resource_ && is_resource_field(property.name))};
+}
+
 std::optional<Retention> Retention::member(std::string_view name) const {
   const bool exempt = resource_ && is_resource_field(name);
   if (const Schema* property = schema_->property(name)) return Retention(*property, true, prunes_ && !exempt);

@@ -26,6 +26,8 @@ class Retention {
 
   /// Nothing if a member of that name is pruned.
   std::optional<Retention> member(std::string_view name) const;
+  /// The same for one of this schema's own properties, which saves looking for it.
+  Retention member(const Property& property) const;
   /// The same for every name that `properties` lacks.
   std::optional<Retention> other_members() const;
   Retention items() const;

@@ -4,6 +4,10 @@
 
 namespace crdgate {
 
+bool Combinators::empty() const {
+  return all_of.empty() && any_of.empty() && one_of.empty() && !negation;
+}
+
 const Schema* Schema::property(std::string_view name) const {
   const auto found = std::ranges::lower_bound(properties, name, {}, &Property::name);
   return found != properties.end() && found->name == name ? &found->schema : nullptr;

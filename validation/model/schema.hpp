@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -33,7 +32,42 @@ struct CountRange {
   bool operator==(const CountRange&) const = default;
 };
 
+struct Bounds {
+  std::optional<double> minimum;
+  std::optional<double> maximum;
+  std::optional<double> multiple_of;
+  bool exclusive_minimum = false;
+  bool exclusive_maximum = false;
+  CountRange length;
+  CountRange item_count;
+  CountRange property_count;
+};
+
+struct Schema;
 struct Property;
+
+struct Combinators {
+  bool empty() const;
+
+  std::vector<Schema> all_of;
+  std::vector<Schema> any_of;
+  std::vector<Schema> one_of;
+  std::unique_ptr<Schema> negation;
+};
+
+/// A group of keywords that few schemas have. It takes no room until one is set, which nearly halves a
+/// schema.
+template <typename Group>
+class Sparse {
+ public:
+  const Group& operator*() const { return group_ ? *group_ : unset; }
+  const Group* operator->() const { return &**this; }
+  Group& edit() { return group_ ? *group_ : *(group_ = std::make_unique<Group>()); }
+
+ private:
+  static inline const Group unset{};
+  std::unique_ptr<Group> group_;
+};
 
 /// One OpenAPI schema, as the API server holds it after decoding: not yet known to be valid.
 /// Its texts and values are views of the document that it was read from, which its Crd keeps alive.
@@ -65,8 +99,6 @@ struct Schema {
   bool preserve_unknown_fields = false;
   bool embedded_resource = false;
   bool int_or_string = false;
-  bool exclusive_minimum = false;
-  bool exclusive_maximum = false;
   std::string_view list_type;
   std::string_view map_type;
   std::vector<std::string_view> list_map_keys;
@@ -75,20 +107,11 @@ struct Schema {
   std::vector<std::string_view> required;
   std::span<const Value> enumeration;
   std::string_view pattern;
-  std::optional<double> minimum;
-  std::optional<double> maximum;
-  std::optional<double> multiple_of;
-  CountRange length;
-  CountRange item_count;
-  CountRange property_count;
-
-  std::vector<Schema> all_of;
-  std::vector<Schema> any_of;
-  std::vector<Schema> one_of;
-  std::unique_ptr<Schema> negation;
+  Sparse<Bounds> bounds;
+  Sparse<Combinators> combinators;
   std::vector<CelRule> cel_rules;
 
-  std::bitset<keyword_count> keywords;
+  Keywords keywords;
   Source source;
 };
 
@@ -100,10 +123,11 @@ struct Property {
 /// Calls `visit(keyword, branch)` for each schema directly under `allOf`, `anyOf`, `oneOf` and `not`.
 template <typename Visit>
 void for_each_branch(const Schema& schema, Visit visit) {
-  for (const Schema& branch : schema.all_of) visit(Keyword::all_of, branch);
-  for (const Schema& branch : schema.any_of) visit(Keyword::any_of, branch);
-  for (const Schema& branch : schema.one_of) visit(Keyword::one_of, branch);
-  if (schema.negation) visit(Keyword::negation, *schema.negation);
+  const auto& [all_of, any_of, one_of, negation] = *schema.combinators;
+  for (const Schema& branch : all_of) visit(Keyword::all_of, branch);
+  for (const Schema& branch : any_of) visit(Keyword::any_of, branch);
+  for (const Schema& branch : one_of) visit(Keyword::one_of, branch);
+  if (negation) visit(Keyword::negation, *negation);
 }
 
 /// `apiVersion`, `kind` and `metadata`, which the server itself looks after at the root and in embedded

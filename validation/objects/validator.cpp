@@ -40,17 +40,15 @@ std::string type_demand(const Schema& schema) {
 
 std::string enum_demand(const Schema& schema) {
   constexpr std::size_t shown = 8;
-  std::string list;
+  std::vector<std::string> first;
   for (const Value& entry : schema.enumeration.first(std::min(shown, schema.enumeration.size()))) {
     const bool is_compound = entry.is_array() || entry.is_object();
-    list += list.empty() ? "" : ", ";
-    list += entry.is_string() ? quote(entry.text())
-            : is_compound     ? std::string(describe(entry.kind()))
-                              : to_json(entry);
+    first.push_back(entry.is_string() ? quote(entry.text())
+                    : is_compound     ? std::string(describe(entry.kind()))
+                                      : to_json(entry));
   }
-  if (schema.enumeration.size() > shown)
-    list += fmt::format(" and {} more", schema.enumeration.size() - shown);
-  return fmt::format("must be {}{}", schema.enumeration.size() == 1 ? "" : "one of ", list);
+  return fmt::format("must be {}{}", schema.enumeration.size() == 1 ? "" : "one of ",
+                     list_first(first, schema.enumeration.size()));
 }
 
 void check_scale_path(const Value& resource, std::string_view json_path, bool is_count, Violations& found) {
@@ -157,9 +155,9 @@ class Validator::Walk {
     const std::string_view text = site.value.text();
     const Release release = validator_.release_;
     budget_.spend(text.size() / 32);
-    if (schema.length.min || schema.length.max) {
-      check_count(site, count_code_points(text), schema.length, Keyword::min_length, Keyword::max_length,
-                  "character");
+    if (schema.bounds->length.min || schema.bounds->length.max) {
+      check_count(site, count_code_points(text), schema.bounds->length, Keyword::min_length,
+                  Keyword::max_length, "character");
     }
     if (!schema.pattern.empty() && !validator_.patterns_.matches(schema.pattern, text)) {
       fail(site, Keyword::pattern, [&] { return "must match " + quote(schema.pattern); });
@@ -173,6 +171,7 @@ class Validator::Walk {
 
   void check_number(const Site& site) {
     const Schema& schema = site.schema;
+    const Bounds& bounds = *schema.bounds;
     const NumberType range = validator_.release_ >= first_with_number_ranges && !schema.int_or_string
                                  ? NumberType{schema.type, schema.format}
                                  : NumberType{};
@@ -187,15 +186,15 @@ class Validator::Walk {
     };
 
     if (is_of_type(site.value, schema.type)) check_range(site.value, Keyword::format, "must fit in");
-    if (const auto bound = schema.minimum) {
-      check_bound(Keyword::minimum, *bound, meets_minimum(site.value, *bound, schema.exclusive_minimum),
-                  schema.exclusive_minimum ? "more than" : "at least");
+    if (const auto bound = bounds.minimum) {
+      check_bound(Keyword::minimum, *bound, meets_minimum(site.value, *bound, bounds.exclusive_minimum),
+                  bounds.exclusive_minimum ? "more than" : "at least");
     }
-    if (const auto bound = schema.maximum) {
-      check_bound(Keyword::maximum, *bound, meets_maximum(site.value, *bound, schema.exclusive_maximum),
-                  schema.exclusive_maximum ? "less than" : "at most");
+    if (const auto bound = bounds.maximum) {
+      check_bound(Keyword::maximum, *bound, meets_maximum(site.value, *bound, bounds.exclusive_maximum),
+                  bounds.exclusive_maximum ? "less than" : "at most");
     }
-    if (const auto factor = schema.multiple_of) {
+    if (const auto factor = bounds.multiple_of) {
       check_bound(Keyword::multiple_of, *factor, is_multiple(site.value, *factor), "a multiple of");
     }
   }
@@ -203,7 +202,8 @@ class Validator::Walk {
   void check_array(const Site& site) {
     const Schema& schema = site.schema;
     const auto items = site.value.items();
-    check_count(site, items.size(), schema.item_count, Keyword::min_items, Keyword::max_items, "item");
+    check_count(site, items.size(), schema.bounds->item_count, Keyword::min_items, Keyword::max_items,
+                "item");
     for (std::size_t i = 0; schema.items && i < items.size() && !is_done(); ++i) {
       check(items[i], *schema.items, site.path.index(i));
     }
@@ -221,8 +221,8 @@ class Validator::Walk {
     const Schema& schema = site.schema;
     const auto members = site.value.members();
     budget_.spend(members.size() + schema.required.size());
-    check_count(site, members.size(), schema.property_count, Keyword::min_properties, Keyword::max_properties,
-                "field");
+    check_count(site, members.size(), schema.bounds->property_count, Keyword::min_properties,
+                Keyword::max_properties, "field");
     for (const std::string_view name : schema.required) {
       if (site.value.find(name) == nullptr)
         fail({site.value, schema, site.path.key(name)}, Keyword::required, "is required");
@@ -241,21 +241,21 @@ class Validator::Walk {
   }
 
   void check_combinators(const Site& site) {
-    const Schema& schema = site.schema;
+    const auto& [all_of, any_of, one_of, negation] = *site.schema.combinators;
     const auto holds = [&](const Schema& branch) {
       Walk trial(validator_, of_default_, nullptr);
       trial.check(site.value, branch, site.path);
       return trial.passed();
     };
-    for (const Schema& branch : schema.all_of) check(site.value, branch, site.path);
+    for (const Schema& branch : all_of) check(site.value, branch, site.path);
     if (is_done()) return;
-    if (!schema.any_of.empty() && std::ranges::none_of(schema.any_of, holds)) {
+    if (!any_of.empty() && std::ranges::none_of(any_of, holds)) {
       fail(site, Keyword::any_of, "must meet at least one of the schemas in anyOf");
     }
-    if (!schema.one_of.empty() && std::ranges::count_if(schema.one_of, holds) != 1) {
+    if (!one_of.empty() && std::ranges::count_if(one_of, holds) != 1) {
       fail(site, Keyword::one_of, "must meet exactly one of the schemas in oneOf");
     }
-    if (schema.negation && holds(*schema.negation)) {
+    if (negation && holds(*negation)) {
       fail(site, Keyword::negation, "must not meet the schema in not");
     }
   }

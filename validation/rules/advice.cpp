@@ -70,12 +70,12 @@ void advise_on_version(Inspection& in, const Version& version) {
 void advise_on_field(Inspection& in, const Node& node) {
   if (node.in_combinator() || !node.version.served || node.is_resource_field()) return;
   const Schema& s = node.schema;
-  const bool constrained_otherwise = !s.enumeration.empty() || !s.cel_rules.empty() || !s.any_of.empty() ||
-                                     !s.one_of.empty() || !s.all_of.empty();
-  if (s.type == "integer" && !s.minimum && !s.maximum && !constrained_otherwise) {
+  const bool constrained_otherwise =
+      !s.enumeration.empty() || !s.cel_rules.empty() || !s.combinators->empty();
+  if (s.type == "integer" && !s.bounds->minimum && !s.bounds->maximum && !constrained_otherwise) {
     in.flag(integer_unbounded, node.place(), "the integer has no bounds", "Add a minimum and a maximum.");
   }
-  if (s.type == "string" && s.pattern.empty() && s.format.empty() && !s.length.max &&
+  if (s.type == "string" && s.pattern.empty() && s.format.empty() && !s.bounds->length.max &&
       !constrained_otherwise) {
     in.flag(string_unconstrained, node.place(), "the string may be any text",
             "Add a maxLength, pattern, enum or format.");
@@ -84,7 +84,7 @@ void advise_on_field(Inspection& in, const Node& node) {
     in.flag(list_type_missing, node.place(), "the list has no list type",
             "Set x-kubernetes-list-type to atomic, set or map.");
   }
-  if (s.type == "array" && !s.item_count.max) {
+  if (s.type == "array" && !s.bounds->item_count.max) {
     in.flag(list_unbounded, node.place(), "the list may be of any length", "Add maxItems.");
   }
   if (node.edge == Node::Edge::property && s.description.empty()) {

@@ -23,13 +23,12 @@ class Evaluator {
       : place_(place), outer_(place.schema()), budget_(budget) {}
 
   Truth combinator(const Schema& holder, Keyword keyword) {
+    const auto& [all_of, any_of, one_of, negation] = *holder.combinators;
     if (keyword == Keyword::negation) {
-      const Truth inner = holder.negation ? branch(*holder.negation) : Truth::never;
+      const Truth inner = negation ? branch(*negation) : Truth::never;
       return inner == Truth::depends ? inner : inner == Truth::never ? Truth::always : Truth::never;
     }
-    const auto& branches = keyword == Keyword::all_of   ? holder.all_of
-                           : keyword == Keyword::any_of ? holder.any_of
-                                                        : holder.one_of;
+    const auto& branches = keyword == Keyword::all_of ? all_of : keyword == Keyword::any_of ? any_of : one_of;
     if (branches.empty()) return Truth::always;
     std::vector<Truth> truths;
     truths.reserve(branches.size());
@@ -43,11 +42,10 @@ class Evaluator {
  private:
   Truth branch(const Schema& schema) {
     budget_.spend(keyword_count);
-    if (contradicts_bounds(schema)) return Truth::never;
+    if (contradicts_bounds(*schema.bounds)) return Truth::never;
     Truth truth = Truth::always;
-    for (std::size_t i = 0; i < keyword_count; ++i) {
-      if (schema.keywords.test(i)) truth = std::min(truth, constraint(schema, static_cast<Keyword>(i)));
-    }
+    for_each_keyword(schema.keywords,
+                     [&](Keyword keyword) { truth = std::min(truth, constraint(schema, keyword)); });
     return truth;
   }
 
@@ -79,13 +77,14 @@ class Evaluator {
     return truth;
   }
 
-  bool contradicts_bounds(const Schema& s) const {
-    if (outer_.type == "string") return excludes(s.length, outer_.length);
-    if (outer_.type == "array") return excludes(s.item_count, outer_.item_count);
-    if (outer_.type == "object") return excludes(s.property_count, outer_.property_count);
+  bool contradicts_bounds(const Bounds& own) const {
+    const Bounds& outer = *outer_.bounds;
+    if (outer_.type == "string") return excludes(own.length, outer.length);
+    if (outer_.type == "array") return excludes(own.item_count, outer.item_count);
+    if (outer_.type == "object") return excludes(own.property_count, outer.property_count);
     return (outer_.type == "integer" || outer_.type == "number") &&
-           (crosses(s.minimum, s.maximum) || crosses(s.minimum, outer_.maximum) ||
-            crosses(outer_.minimum, s.maximum));
+           (crosses(own.minimum, own.maximum) || crosses(own.minimum, outer.maximum) ||
+            crosses(outer.minimum, own.maximum));
   }
 
   const Retention& place_;

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
-#include "validation/model/merging.hpp"
 #include "validation/rules/families.hpp"
 #include "validation/rules/field_path.hpp"
 #include "validation/rules/json_path.hpp"
@@ -156,7 +155,7 @@ void check_evenness(Inspection& in) {
   if (selecting == versions.end() || in.crd.v1beta1 || !in.since(31)) return;
   const bool same =
       std::ranges::all_of(versions, [&](const Version& v) { return same_selectable_fields(v, *selecting); });
-  if (same == merges_schemas(in.crd)) return;
+  if (same == in.crd.has_merged_schemas) return;
   in.flag(
       selectable_fields_uneven,
       {"spec.versions[*].selectableFields", selecting->source["selectableFields"].position()},

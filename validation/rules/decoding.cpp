@@ -71,10 +71,12 @@ void report_unknown(Inspection& in, const DecodingFault& fault, Place place) {
 
 /// The length of a text as Go writes it in JSON.
 std::size_t encoded_size(std::string_view text) {
+  const auto stays = [](unsigned char c) {
+    return c >= ' ' && c != '"' && c != '\\' && c != '<' && c != '>' && c != '&';
+  };
   std::size_t size = text.size() + 2;
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n' || c == '\t') size += 1;
-    if (c == '<' || c == '>' || c == '&') size += 5;
+  for (std::size_t at = 0; (at += length_while(text.substr(at), stays)) < text.size(); ++at) {
+    size += std::string_view("\"\\\n\r\t").find(text[at]) != std::string_view::npos ? 1 : 5;
   }
   return size;
 }

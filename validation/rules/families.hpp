@@ -33,7 +33,10 @@ inline constexpr std::array crd_families{
     &cel_rules,        &pruning_rules,   &satisfiability_rules, &string_rules, &scale_rules,
     &column_rules,     &update_rules,    &tolerance_rules,      &advice_rules};
 
-/// Runs them all, with one walk of the schemas. Some `invalid` findings may yet be lifted: see tolerance.hpp.
-void inspect(Inspection& inspection);
+/// Those that made any of the findings.
+std::vector<const Family*> families_behind(const Findings& findings);
+
+/// Runs them with one walk of the schemas. Some `invalid` findings may yet be lifted: see tolerance.hpp.
+void inspect(Inspection& inspection, std::span<const Family* const> families);
 
 }  // namespace crdgate

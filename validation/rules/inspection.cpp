@@ -15,8 +15,9 @@ void walk(const Node& node, const std::function<void(const Node&)>& visit) {
                            std::optional<Retention> retention) {
     walk({child, node.version, path, &node, edge, name, retention}, visit);
   };
-  for (const auto& [name, property] : schema.properties) {
-    descend(property, node.path.key(name), Edge::property, name, kept ? kept->member(name) : kept);
+  for (const Property& property : schema.properties) {
+    descend(property.schema, node.path.key(property.name), Edge::property, property.name,
+            kept ? kept->member(property) : kept);
   }
   if (schema.items) descend(*schema.items, node.path.index(0), Edge::items, {}, kept ? kept->items() : kept);
   if (schema.additional_properties) {

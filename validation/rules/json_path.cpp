@@ -55,10 +55,11 @@ bool parse_into(Steps& steps, Text text) {
       R"(|[\pL_][^\s.,\[\]$@{}]*|\}(?s:.*))");
   while (!text.empty()) {
     Text inside;
-    if (RE2::Consume(&text, filter, &inside)) {
+    const bool is_bracket = text[0] == '[';
+    if (is_bracket && RE2::Consume(&text, filter, &inside)) {
       if (!is_filter(inside)) return false;
       steps.push_back({Kind::element});
-    } else if (RE2::Consume(&text, subscript, &inside)) {
+    } else if (is_bracket && RE2::Consume(&text, subscript, &inside)) {
       if (!parse_subscript(steps, {inside.data(), inside.size()})) return false;
     } else if (RE2::Consume(&text, opaque)) {
       steps.push_back({Kind::opaque});

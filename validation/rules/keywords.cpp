@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
-#include "validation/model/merging.hpp"
 #include "validation/rules/families.hpp"
 #include "validation/rules/tolerance.hpp"
 
@@ -82,7 +81,7 @@ bool is_bound_by_status(const Crd& crd, const Version& version) {
   if (version.has_status()) return true;
   if (std::ranges::none_of(crd.versions, &Version::has_status)) return false;
   return crd.v1beta1 ? crd.v1beta1->shared.schema != nullptr
-                     : &version == &crd.versions.front() && merges_schemas(crd);
+                     : &version == &crd.versions.front() && crd.has_merged_schemas;
 }
 
 void check_root_under_status(Inspection& in, const Node& node) {

@@ -68,7 +68,8 @@ void check_status(Inspection& in, const Version& version) {
 
 void check_contents_kept(Inspection& in, const Node& node) {
   const Schema& s = node.schema;
-  if (s.type != "object" || !s.properties.empty() || !node.retention->prunes() || s.property_count.max == 0)
+  if (s.type != "object" || !s.properties.empty() || !node.retention->prunes() ||
+      s.bounds->property_count.max == 0)
     return;
   const std::string fix = "Declare its fields, or set x-kubernetes-preserve-unknown-fields: true on it";
   if (s.allows_additional == true) {

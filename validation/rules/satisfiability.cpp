@@ -101,40 +101,40 @@ std::optional<std::string> count_conflict(const CountRange& range, std::string_v
                         : fmt::format("min{0} {1} is above max{0} {2}", noun, *range.min, *range.max);
 }
 
-std::optional<std::string> number_conflict(const Schema& s) {
-  const bool is_integer = s.type == "integer";
-  if (s.multiple_of && (*s.multiple_of <= 0 || (is_integer && *s.multiple_of < 1))) {
-    return fmt::format("multipleOf {} refuses every {}", *s.multiple_of, s.type);
+std::optional<std::string> number_conflict(std::string_view type, const Bounds& b) {
+  const bool is_integer = type == "integer";
+  if (b.multiple_of && (*b.multiple_of <= 0 || (is_integer && *b.multiple_of < 1))) {
+    return fmt::format("multipleOf {} refuses every {}", *b.multiple_of, type);
   }
-  if (!s.minimum || !s.maximum) return std::nullopt;
+  if (!b.minimum || !b.maximum) return std::nullopt;
   bool empty =
-      *s.minimum > *s.maximum || (*s.minimum == *s.maximum && (s.exclusive_minimum || s.exclusive_maximum));
+      *b.minimum > *b.maximum || (*b.minimum == *b.maximum && (b.exclusive_minimum || b.exclusive_maximum));
   if (is_integer) {
     // Against an integer, the server truncates each bound.
-    const double step = std::trunc(s.multiple_of.value_or(1));
-    const double least = std::trunc(*s.minimum) + (s.exclusive_minimum ? 1 : 0);
-    empty = std::ceil(least / step) * step > std::trunc(*s.maximum) - (s.exclusive_maximum ? 1 : 0);
+    const double step = std::trunc(b.multiple_of.value_or(1));
+    const double least = std::trunc(*b.minimum) + (b.exclusive_minimum ? 1 : 0);
+    empty = std::ceil(least / step) * step > std::trunc(*b.maximum) - (b.exclusive_maximum ? 1 : 0);
   }
   if (!empty) return std::nullopt;
-  return fmt::format("no {} fits between minimum {} and maximum {}{}", s.type, *s.minimum, *s.maximum,
-                     s.multiple_of ? " as a multiple of multipleOf" : "");
+  return fmt::format("no {} fits between minimum {} and maximum {}{}", type, *b.minimum, *b.maximum,
+                     b.multiple_of ? " as a multiple of multipleOf" : "");
 }
 
 std::optional<std::string> property_conflict(const Retention& place) {
   const Schema& s = place.schema();
+  const CountRange& count = s.bounds->property_count;
   const auto is_only_defaulted = [&](const Property& p) {
     return p.schema.default_value != nullptr && !s.is_required(p.name);
   };
-  if (auto conflict = count_conflict(s.property_count, "Properties")) return conflict;
-  if (s.property_count.max) {
+  if (auto conflict = count_conflict(count, "Properties")) return conflict;
+  if (count.max) {
     const auto always = std::ssize(s.required) + std::ranges::count_if(s.properties, is_only_defaulted);
-    if (always > *s.property_count.max) {
-      return fmt::format("{} fields are required or defaulted, but maxProperties is {}", always,
-                         *s.property_count.max);
+    if (always > *count.max) {
+      return fmt::format("{} fields are required or defaulted, but maxProperties is {}", always, *count.max);
     }
   }
-  if (s.property_count.min > std::ssize(s.properties) && !place.other_members() && !place.is_resource()) {
-    return fmt::format("minProperties is {}, but the object keeps only {}", *s.property_count.min,
+  if (count.min > std::ssize(s.properties) && !place.other_members() && !place.is_resource()) {
+    return fmt::format("minProperties is {}, but the object keeps only {}", *count.min,
                        count_of(s.properties.size(), "field"));
   }
   return std::nullopt;
@@ -143,15 +143,15 @@ std::optional<std::string> property_conflict(const Retention& place) {
 void check_bounds(Inspection& in, const Node& node) {
   const Schema& s = node.schema;
   const bool is_number = s.type == "integer" || s.type == "number";
-  const auto conflict = is_number            ? number_conflict(s)
-                        : s.type == "string" ? count_conflict(s.length, "Length")
-                        : s.type == "array"  ? count_conflict(s.item_count, "Items")
+  const auto conflict = is_number            ? number_conflict(s.type, *s.bounds)
+                        : s.type == "string" ? count_conflict(s.bounds->length, "Length")
+                        : s.type == "array"  ? count_conflict(s.bounds->item_count, "Items")
                         : s.type == "object" ? property_conflict(*node.retention)
                                              : std::nullopt;
   if (conflict) {
     in.flag(bounds_unsatisfiable, node.place(),
             *conflict + ", so every object that sets the field is refused", "Correct the bounds.");
-  } else if (is_number && s.maximum >= 0x1p63) {
+  } else if (is_number && s.bounds->maximum >= 0x1p63) {
     in.flag(bound_overflows, node.place(Keyword::maximum),
             "the maximum overflows in the API server, which on amd64 then refuses every integer here",
             "Remove it, or lower it to 9007199254740991.");

@@ -94,7 +94,7 @@ void check_format(Inspection& in, const Node& node) {
 /// The server makes protobuf by reading its JSON as YAML. These are what JSON leaves unescaped and YAML
 /// forbids.
 std::optional<char32_t> unpublishable_character(std::string_view text) {
-  if (std::ranges::none_of(text, [](unsigned char byte) { return byte >= 0x7F; })) return std::nullopt;
+  text.remove_prefix(length_while(text, [](unsigned char byte) { return byte < 0x7F; }));
   while (!text.empty()) {
     const char32_t c = take_code_point(text);
     if ((c >= 0x7F && c <= 0x9F && c != 0x85) || c == 0xFFFE || c == 0xFFFF) return c;

@@ -97,9 +97,9 @@ bool leaves_trace(const Inspection& in, const Schema& schema, Keyword keyword) {
     case Keyword::external_docs: return false;
     case Keyword::properties: return !schema.properties.empty();
     case Keyword::enumeration: return !schema.enumeration.empty();
-    case Keyword::all_of: return !schema.all_of.empty();
-    case Keyword::any_of: return !schema.any_of.empty();
-    case Keyword::one_of: return !schema.one_of.empty();
+    case Keyword::all_of: return !schema.combinators->all_of.empty();
+    case Keyword::any_of: return !schema.combinators->any_of.empty();
+    case Keyword::one_of: return !schema.combinators->one_of.empty();
     default: return schema.has(keyword);
   }
 }
@@ -117,8 +117,8 @@ bool is_int_or_string_branch(const Inspection& in, const Node& node) {
   if (node.edge != Edge::branch || node.name != "anyOf") return false;
   const Node& holder = *node.parent;
   const bool in_first_all_of = holder.edge == Edge::branch && !holder.parent->in_combinator() &&
-                               &holder.schema == holder.parent->schema.all_of.data();
-  const auto& branches = holder.schema.any_of;
+                               &holder.schema == holder.parent->schema.combinators->all_of.data();
+  const auto& branches = holder.schema.combinators->any_of;
   const auto is_only = [&](const Schema& s, std::string_view type) {
     return s.type == type && !first_keyword_beyond(in, s, {Keyword::type});
   };

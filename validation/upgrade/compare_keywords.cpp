@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -20,18 +21,20 @@ std::string shown(const Value& value) {
   return printable(shorten(to_json(value), 60));
 }
 
-bool same_branches(const std::vector<Schema>& a, const std::vector<Schema>& b) {
+bool has_other_branches(const std::vector<Schema>& before, const std::vector<Schema>& after) {
   const auto alike = [](const Schema& x, const Schema& y) { return x.source.reads_like(y.source); };
   // Order means nothing, but proving a permutation takes quadratic time.
   constexpr std::size_t most_reordered = 64;
-  return a.size() <= most_reordered ? std::ranges::is_permutation(a, b, alike)
-                                    : std::ranges::equal(a, b, alike);
+  return !after.empty() &&
+         !(before.size() <= most_reordered ? std::ranges::is_permutation(before, after, alike)
+                                           : std::ranges::equal(before, after, alike));
 }
 
 /// The `anyOf` that generators write beside `x-kubernetes-int-or-string`, which says no more than the flag.
 bool only_restates_int_or_string(const Schema& s) {
-  return s.int_or_string && s.any_of.size() == 2 && s.any_of[0].type == "integer" &&
-         s.any_of[1].type == "string";
+  const auto& branches = s.combinators->any_of;
+  return s.int_or_string && branches.size() == 2 && branches[0].type == "integer" &&
+         branches[1].type == "string";
 }
 
 /// Whether one bound is below the other, even once the server has truncated both to compare an integer.
@@ -50,35 +53,33 @@ class Comparison {
 
   /// Has no `default`, so that a new keyword does not compile until it is compared.
   void run() {
+    const Bounds& was = *a_.bounds;
+    const Bounds& is = *b_.bounds;
     switch (keyword_) {
-      case Keyword::minimum: return bound(a_.minimum, b_.minimum, std::greater());
+      case Keyword::minimum: return bound(was.minimum, is.minimum, std::greater());
       case Keyword::maximum: return maximum();
-      case Keyword::min_length: return least_count(a_.length, b_.length);
-      case Keyword::max_length: return bound(a_.length.max, b_.length.max, std::less());
-      case Keyword::min_items: return least_count(a_.item_count, b_.item_count);
-      case Keyword::max_items: return bound(a_.item_count.max, b_.item_count.max, std::less());
-      case Keyword::min_properties: return least_count(a_.property_count, b_.property_count);
-      case Keyword::max_properties: return bound(a_.property_count.max, b_.property_count.max, std::less());
+      case Keyword::min_length: return least_count(was.length, is.length);
+      case Keyword::max_length: return bound(was.length.max, is.length.max, std::less());
+      case Keyword::min_items: return least_count(was.item_count, is.item_count);
+      case Keyword::max_items: return bound(was.item_count.max, is.item_count.max, std::less());
+      case Keyword::min_properties: return least_count(was.property_count, is.property_count);
+      case Keyword::max_properties: return bound(was.property_count.max, is.property_count.max, std::less());
       case Keyword::multiple_of: return multiple_of();
       case Keyword::exclusive_minimum:
-        return exclusive(a_.exclusive_minimum,
-                         b_.exclusive_minimum && b_.minimum && !is_apart(b_.minimum, a_.minimum));
+        return exclusive(was.exclusive_minimum,
+                         is.exclusive_minimum && is.minimum && !is_apart(is.minimum, was.minimum));
       case Keyword::exclusive_maximum:
-        return exclusive(a_.exclusive_maximum,
-                         b_.exclusive_maximum && b_.maximum && !is_apart(a_.maximum, b_.maximum));
+        return exclusive(was.exclusive_maximum,
+                         is.exclusive_maximum && is.maximum && !is_apart(was.maximum, is.maximum));
       case Keyword::pattern: return text(a_.pattern, b_.pattern);
       case Keyword::format: return format();
       case Keyword::nullable: return nullable();
       case Keyword::additional_properties: return closure();
       case Keyword::enumeration: return enumeration();
-      case Keyword::all_of: return combinator(!b_.all_of.empty() && !same_branches(a_.all_of, b_.all_of));
-      case Keyword::one_of: return combinator(!b_.one_of.empty() && !same_branches(a_.one_of, b_.one_of));
+      case Keyword::all_of:
       case Keyword::any_of:
-        return combinator(!b_.any_of.empty() && !only_restates_int_or_string(b_) &&
-                          !same_branches(a_.any_of, b_.any_of));
-      case Keyword::negation:
-        return combinator(b_.negation &&
-                          !(a_.negation && a_.negation->source.reads_like(b_.negation->source)));
+      case Keyword::one_of:
+      case Keyword::negation: return combinator();
       case Keyword::list_type: return list_type();
       case Keyword::list_map_keys: return list_keys();
       case Keyword::map_type: return map_type();
@@ -124,12 +125,12 @@ class Comparison {
 
   void maximum() {
     // From 2^63 a maximum wraps around in the server, so raising it that far tightens it.
-    bound(a_.maximum, b_.maximum,
+    bound(a_.bounds->maximum, b_.bounds->maximum,
           [](double after, double before) { return after < before || (after >= 0x1p63 && before < 0x1p63); });
   }
 
   void multiple_of() {
-    bound(a_.multiple_of, b_.multiple_of, [](double after, double before) {
+    bound(a_.bounds->multiple_of, b_.bounds->multiple_of, [](double after, double before) {
       const bool divides = after >= 1 && after == std::trunc(after) && std::fmod(before, after) == 0;
       return after != before && !divides;
     });
@@ -168,22 +169,39 @@ class Comparison {
   void enumeration() {
     if (b_.enumeration.empty() || std::ranges::equal(a_.enumeration, b_.enumeration)) return;
     if (a_.enumeration.empty()) return tightened("an enum is added", enum_narrowed);
-    const auto key_of = [](const Value& v) {
-      return v.is_string() ? std::string("\"").append(v.text()) : to_json(v);
-    };
-    std::set<std::string> kept;
-    for (const Value& value : b_.enumeration) kept.insert(key_of(value));
-    std::vector<std::string> lost;
-    for (const Value& value : a_.enumeration) {
-      if (!kept.contains(key_of(value))) lost.push_back(shown(value));
+    // Strings, which long enums are made of, are not copied.
+    std::unordered_set<std::string_view> texts(b_.enumeration.size());
+    std::set<std::string> others;
+    for (const Value& value : b_.enumeration) {
+      if (value.is_string()) {
+        texts.insert(value.text());
+      } else {
+        others.insert(to_json(value));
+      }
     }
-    if (!lost.empty()) tightened("the enum loses " + list_some(lost, 3), enum_narrowed);
+    std::vector<std::string> first_lost;
+    std::size_t lost = 0;
+    for (const Value& value : a_.enumeration) {
+      if (value.is_string() ? texts.contains(value.text()) : others.contains(to_json(value))) continue;
+      if (++lost <= 3) first_lost.push_back(shown(value));
+    }
+    if (lost > 0) tightened("the enum loses " + list_first(first_lost, lost), enum_narrowed);
   }
 
-  void combinator(bool changed) {
-    if (changed)
-      tightened(fmt::format("{} {}", name_of(keyword_), a_.has(keyword_) ? "changes" : "is added"),
-                combinator_changed);
+  bool combinator_may_refuse_more() const {
+    const Combinators& was = *a_.combinators;
+    const Combinators& is = *b_.combinators;
+    if (keyword_ == Keyword::all_of) return has_other_branches(was.all_of, is.all_of);
+    if (keyword_ == Keyword::one_of) return has_other_branches(was.one_of, is.one_of);
+    if (keyword_ == Keyword::any_of)
+      return !only_restates_int_or_string(b_) && has_other_branches(was.any_of, is.any_of);
+    return is.negation && !(was.negation && was.negation->source.reads_like(is.negation->source));
+  }
+
+  void combinator() {
+    if (!combinator_may_refuse_more()) return;
+    tightened(fmt::format("{} {}", name_of(keyword_), a_.has(keyword_) ? "changes" : "is added"),
+              combinator_changed);
   }
 
   void list_type() {
@@ -239,9 +257,7 @@ void compare_keywords(const Schema& before, const Schema& after, const OnKeyword
   // Only `nullable` can change in a stand-in, which has no keywords.
   auto keywords = before.keywords | after.keywords;
   keywords.set(static_cast<std::size_t>(Keyword::nullable));
-  for (std::size_t i = 0; i < keyword_count; ++i) {
-    if (keywords.test(i)) Comparison(before, after, static_cast<Keyword>(i), on_change).run();
-  }
+  for_each_keyword(keywords, [&](Keyword keyword) { Comparison(before, after, keyword, on_change).run(); });
 }
 
 }  // namespace crdgate

@@ -16,7 +16,6 @@ namespace {
 
 using namespace changes;
 
-constexpr std::size_t max_change_mebibytes = 8;
 constexpr const char* keep_until_unused =
     "Keep it until no object or client uses it, or make the change in a new version.";
 constexpr const char* mend_objects_first =
@@ -35,8 +34,8 @@ bool narrows_type(const Retention& before, const Retention& after) {
 
 /// Whether a constraint here can tell that a default was filled in somewhere below.
 bool notices_defaults(const Schema& s) {
-  return s.property_count.max || !s.enumeration.empty() || !s.all_of.empty() || !s.any_of.empty() ||
-         !s.one_of.empty() || s.negation || s.list_type == "set";
+  return s.bounds->property_count.max || !s.enumeration.empty() || !s.combinators->empty() ||
+         s.list_type == "set";
 }
 
 /// Whether a declared schema keeps and allows all that no schema did.
@@ -74,12 +73,12 @@ class Walk {
           "Add a field of the new type beside it, or make the change in a new version.", "type");
       return;
     }
-    compare_keywords(
-        a.schema(), b.schema(), [&](Keyword keyword, const Rule& rule, Risk risk, std::string what) {
-          const Site there{site.path,
-                           b.is_declared() ? b.schema().source[name_of(keyword)].position() : position};
-          add(rule, risk, there, std::move(what), fix_for(rule), name_of(keyword));
-        });
+    const auto on_change = [&](Keyword keyword, const Rule& rule, Risk risk, std::string what) {
+      const Site there{site.path,
+                       b.is_declared() ? b.schema().source[name_of(keyword)].position() : position};
+      add(rule, risk, there, std::move(what), fix_for(rule), name_of(keyword));
+    };
+    compare_keywords(a.schema(), b.schema(), std::cref(on_change));
     compare_default(a.schema().default_value, b.schema().default_value, site);
     if (a.may_be("object")) compare_members(a, b, site);
     if (a.may_be("array"))
@@ -88,13 +87,10 @@ class Walk {
 
   void add(const Rule& rule, Risk risk, const Site& site, std::string what, std::string fix,
            std::string_view constraint = {}) {
-    Change& change = changes_.emplace_back(Change{&rule, risk, site.path.field(), site.position,
-                                                  std::move(what), std::move(fix), constraint, after_.name});
-    bytes_ += sizeof(Change) + change.field.size() + change.what.size() + change.fix.size();
-    if (bytes_ >> 20U >= max_change_mebibytes) {
-      throw LimitExceeded(
-          fmt::format("the schemas' differences pass the limit of {} MiB", max_change_mebibytes));
-    }
+    const Change& change =
+        changes_.emplace_back(Change{&rule, risk, site.path.field(), site.position, std::move(what),
+                                     std::move(fix), constraint, after_.name});
+    allowance_.take(change.bytes());
   }
 
   std::vector<Change> take() { return std::move(changes_); }
@@ -139,9 +135,12 @@ class Walk {
                           : "the field is no longer an embedded resource",
           mend_objects_first);
     }
-    for (const Property& property : a.schema().properties) compare_member(a, b, property.name, site);
+    for (const Property& property : a.schema().properties) {
+      compare_member(property.name, a.member(property), b, site);
+    }
     for (const Property& property : b.schema().properties) {
-      if (a.schema().property(property.name) == nullptr) compare_member(a, b, property.name, site);
+      if (a.schema().property(property.name) == nullptr)
+        compare_member(property.name, a.member(property.name), b, site);
     }
     compare_other_members(a.other_members(), b.other_members(), site);
     for (const std::string_view name : b.schema().required) {
@@ -165,8 +164,8 @@ class Walk {
     return property != nullptr && property->default_value != nullptr && !dropped_again;
   }
 
-  void compare_member(const Retention& a, const Retention& b, std::string_view name, const Site& object) {
-    const auto before = a.member(name);
+  void compare_member(std::string_view name, const std::optional<Retention>& before, const Retention& b,
+                      const Site& object) {
     const auto after = b.member(name);
     const Path path = object.path.key(name);
     const Site site{path, object.position, object.defaults_noticed};
@@ -201,7 +200,7 @@ class Walk {
   const Version& after_;
   Budget& budget_;
   std::vector<Change> changes_;
-  std::size_t bytes_ = 0;
+  Allowance allowance_{budget_.limits(), "the schemas' differences"};
 };
 
 }  // namespace

@@ -72,7 +72,7 @@ class Planner {
       if (trial.validates ? may_harm(change) : holds_objects && drops_data(change)) {
         trial.changes.push_back(std::move(change));
       } else if (has_clients) {
-        plan_.untried.push_back(std::move(change));
+        add_untried(std::move(change));
       }
     }
     if (!trial.validates && !before.storage && !after.storage) mark_as_former_storage(trial);
@@ -154,7 +154,7 @@ class Planner {
     first.what += fmt::format("; in {} it may refuse an object that is written through it",
                               count_of(count, "such way"));
     first.fix = "Bring the objects into line before their clients move to it.";
-    plan_.untried.push_back(std::move(first));
+    add_untried(std::move(first));
   }
 
   /// One list serves most trials, but it shows only what its own version can hold.
@@ -168,22 +168,22 @@ class Planner {
   }
 
   void add(Trial trial) {
-    if (!trial.changes.empty()) {
-      trial.read_at = version_to_read(*trial.before);
-      plan_.trials.push_back(std::move(trial));
-    }
-    std::size_t total = plan_.untried.size();
-    for (const Trial& each : plan_.trials) total += each.changes.size();
-    if (total > max_changes)
-      throw LimitExceeded(fmt::format("the update has more than the limit of {} changes", max_changes));
+    if (trial.changes.empty()) return;
+    for (const Change& change : trial.changes) allowance_.take(change.bytes());
+    trial.read_at = version_to_read(*trial.before);
+    plan_.trials.push_back(std::move(trial));
   }
 
-  static constexpr std::size_t max_changes = 25'000;
+  void add_untried(Change change) {
+    allowance_.take(change.bytes());
+    plan_.untried.push_back(std::move(change));
+  }
 
   const Crd& old_;
   const Crd& new_;
   Budget& budget_;
   std::vector<std::string_view> stored_versions_;
+  Allowance allowance_{budget_.limits(), "the update's changes"};
   Plan plan_;
 };
 

@@ -49,8 +49,7 @@ std::string names_of(const std::vector<HarmedObject>& named, std::size_t count) 
   for (const HarmedObject& object : named) {
     if (names.size() < names_in_a_message) names.push_back(shorten(object.qualified_name(), 130));
   }
-  return list_some(names, names.size()) +
-         (count > names.size() ? fmt::format(" and {} more", count - names.size()) : "");
+  return list_first(names, count);
 }
 
 std::string unverified_clause(const Crd& crd, const Scan& scan) {
@@ -133,7 +132,7 @@ class Hearing {
       const char* consequence =
           change.risk == Risk::drops_data
               ? "; this version stores no objects, but a write through it can erase the field"
-              : "; this version stores no objects, but may refuse one that is written through it";
+              : "; this can refuse an object, but only one that is written through this version";
       add(change, change.what + consequence, change.fix, Severity::warning);
     }
   }

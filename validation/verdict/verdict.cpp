@@ -21,6 +21,14 @@ bool is_serious(const Finding& finding) {
   return finding.severity >= Severity::warning;
 }
 
+/// Either can be very long, and then the other is short.
+void append(Findings& findings, Findings more) {
+  const bool is_longer = more.size() > findings.size();
+  if (is_longer) findings.swap(more);
+  findings.insert(is_longer ? findings.begin() : findings.end(), std::move_iterator(more.begin()),
+                  std::move_iterator(more.end()));
+}
+
 bool raises_advice(const Policy& policy) {
   return std::ranges::any_of(policy.rules, [](const auto& entry) {
     const Rule* rule = find_rule(entry.first);
@@ -36,7 +44,7 @@ class Judge {
         target_(setting.target ? setting.target : setting.policy.kube_version),
         release_(std::min(
             {target_.value_or(newest_release), setting.cluster.value_or(newest_release), newest_release})),
-        budget_(setting.expired),
+        budget_(setting.limits),
         patterns_(budget_),
         validator_(release_, patterns_, budget_) {}
 
@@ -55,7 +63,7 @@ class Judge {
       if (!same_spec || is_manifest()) findings = new_faults(request, report);
       if (!same_spec && subject.is_decoded()) judge_against_cluster(request, report);
     }
-    std::ranges::move(weighed(report.take()), std::back_inserter(findings));
+    append(findings, weighed(report.take()));
     return conclude(std::move(findings), request);
   }
 
@@ -98,8 +106,7 @@ class Judge {
 
   bool is_manifest() const { return setting_.origin == Setting::Origin::manifest; }
 
-  /// The webhook's findings must fit in its pod. The CLI's may also be advice on every field.
-  Report new_report(const Crd& crd) const { return {crd.name, setting_.wants_info ? 256U : 12U}; }
+  Report new_report(const Crd& crd) const { return {crd.name, setting_.limits}; }
 
   Standard standard_for(const Crd& crd, bool converted_from_v1beta1) const {
     return {.release = release_,
@@ -111,10 +118,11 @@ class Judge {
             .scopes = setting_.policy.scopes};
   }
 
-  Findings inspected(const Crd& crd, const Crd* stored, const Standard& standard) {
+  Findings inspected(const Crd& crd, const Crd* stored, const Standard& standard,
+                     std::span<const Family* const> families) {
     Report report = new_report(crd);
     Inspection inspection{crd, stored, standard, patterns_, validator_, budget_, report};
-    inspect(inspection);
+    inspect(inspection, families);
     return report.take();
   }
 
@@ -125,16 +133,19 @@ class Judge {
     Standard stored_standard =
         request.stored != nullptr ? standard_for(*request.stored, request.converted_from_v1beta1) : standard;
     stored_standard.wants_advice = raises_advice(setting_.policy);
-    // Most updates have no fault, and never need the stored CRD inspected.
+    Findings findings = inspected(proposed, request.stored, standard, crd_families);
+
+    // Of the stored CRD's faults, only those of the same kinds matter.
+    const std::vector<const Family*> at_fault = families_behind(findings);
     std::optional<Findings> of_stored;
     const auto stored_findings = [&]() -> const Findings& {
-      if (!of_stored)
-        of_stored = request.stored != nullptr ? inspected(*request.stored, request.stored, stored_standard)
-                                              : Findings();
+      if (!of_stored) {
+        of_stored = request.stored != nullptr
+                        ? inspected(*request.stored, request.stored, stored_standard, at_fault)
+                        : Findings();
+      }
       return *of_stored;
     };
-
-    Findings findings = inspected(proposed, request.stored, standard);
     tolerate(findings, proposed, standard, stored_findings);
     findings = weighed(std::move(findings));
     if (request.stored != nullptr && std::ranges::any_of(findings, is_serious)) {
@@ -172,8 +183,10 @@ class Judge {
     Verdict verdict{.excuses = excuse(findings, request, setting_.policy)};
     const Severity least = setting_.wants_info ? Severity::info : Severity::warning;
     std::erase_if(findings, [&](const Finding& finding) { return finding.severity < least; });
-    std::ranges::stable_sort(findings, std::greater(),
-                             [](const Finding& f) { return std::pair(f.severity, f.harmed_count > 0); });
+    // Sorting takes room for a copy, and the longest lists are of one fault repeated.
+    const auto rank = [](const Finding& f) { return std::pair(f.severity, f.harmed_count > 0); };
+    if (!std::ranges::is_sorted(findings, std::greater(), rank))
+      std::ranges::stable_sort(findings, std::greater(), rank);
     verdict.findings = std::move(findings);
     return verdict;
   }

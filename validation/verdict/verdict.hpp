@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "validation/document/yaml.hpp"
+#include "validation/model/budget.hpp"
 #include "validation/model/crd.hpp"
 #include "validation/model/finding.hpp"
 #include "validation/model/release.hpp"
@@ -48,8 +49,8 @@ struct Setting {
   bool wants_info = true;
   /// How many harmed objects a finding names.
   std::size_t objects_named = std::numeric_limits<std::size_t>::max();
-  /// Asked now and then. A scan of stored objects then ends as partial; other work throws LimitExceeded.
-  std::function<bool()> expired;
+  /// Past one, a scan of stored objects ends as partial; other work throws LimitExceeded.
+  Limits limits;
 };
 
 /// A finding that a waiver or an exemption let through.

@@ -180,7 +180,7 @@ TEST_CASE("long enums and sets take work in proportion, and violations are cappe
   const Value document = Value::object({{"items", Value::object({{"enum", numbers}})}});
   const Schema schema = read_schema(document);
   int looks_at_the_clock = 0;
-  Budget budget([&] { return ++looks_at_the_clock > 1000; });
+  Budget budget({.expired = [&] { return ++looks_at_the_clock > 1000; }});
   Patterns patterns(budget);
   Validator validator(observed, patterns, budget);
   CHECK(validator.accepts(numbers, schema));

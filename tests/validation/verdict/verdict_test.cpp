@@ -81,7 +81,7 @@ TEST_CASE("a scan that runs out of time says how far it got") {
   scenario.update(Part::field, with_zone, without_zone);
   scenario.store.add("{spec: {size: 1}}");
   scenario.store.objects.resize(5000, scenario.store.objects.front());
-  scenario.setting.expired = [&] { return !scenario.store.scans.empty(); };
+  scenario.setting.limits.expired = [&] { return !scenario.store.scans.empty(); };
   const Finding finding = scenario.verdict().findings.at(0);
   CHECK(finding.severity == Severity::error);
   CHECK_THAT(finding.message, has_text("were not all checked (") && has_text("time allowed ran out"));
