@@ -16,6 +16,7 @@
 #include <boost/beast/http/write.hpp>
 
 #include "certs/identity.hpp"
+#include "server/intake.hpp"
 #include "server/log.hpp"
 #include "server/reviewer.hpp"
 
@@ -191,7 +192,8 @@ class ReviewConnection {
     }
 
     const std::size_t held_by_others = shared_.budget.reserved() - lease.held();
-    HttpAnswer answer = co_await asio::co_spawn(shared_.workers, work_on(intake, schedule, held_by_others),
+    Workers::Loan worker(shared_.workers);
+    HttpAnswer answer = co_await asio::co_spawn(worker.thread(), work_on(intake, schedule, held_by_others),
                                                 asio::use_awaitable);
     if (answer.status == 200) entry_.recognise();
     co_return answer;

@@ -6,13 +6,13 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/context.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include "server/connection_table.hpp"
-#include "server/intake.hpp"
 #include "server/listener.hpp"
 #include "server/memory_budget.hpp"
+#include "server/process_memory.hpp"
+#include "server/workers.hpp"
 
 namespace crdgate {
 
@@ -29,7 +29,7 @@ struct Shared : Services {
   ConnectionTable review_connections;
   ConnectionTable health_connections;
   bool is_stopping = false;
-  boost::asio::thread_pool workers{worker_count};
+  Workers workers;
 };
 
 /// Each speaks HTTP on one connection until it ends. Throws boost::system::system_error if it breaks.

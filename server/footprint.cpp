@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "validation/document/byte_runs.hpp"
 #include "validation/document/parse_error.hpp"
-#include "validation/document/text.hpp"
 #include "validation/model/schema.hpp"
 
 namespace crdgate {
@@ -71,7 +71,7 @@ std::string_view Footprint::pass_string(std::string_view text) {
   } else if (text.front() == '"') {
     in_string_ = false;
   } else {
-    taken = length_while(text, [](unsigned char byte) { return byte != '"' && byte != '\\'; });
+    taken = length_while(text, [](auto byte) { return byte != '"' && byte != '\\'; });
     text_ += taken;
   }
   longest_text_ = std::max(longest_text_, text_ - text_at_string_);

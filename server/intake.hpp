@@ -11,8 +11,8 @@
 
 namespace crdgate {
 
-/// Each review takes at least its worker's share of the memory budget, so one that has its memory has a
-/// worker too. They are many, because a review can spend seconds waiting for the API server.
+/// Each review takes at least a worker's share of the memory budget, so no more than this are judged at once.
+/// They are many, because a review can spend seconds waiting for the API server.
 inline constexpr std::size_t worker_count = 16;
 
 /// The body of a review as it arrives, piece by piece: what it needs of the memory budget, and whether it is

@@ -92,7 +92,6 @@ class Listener {
     start(await_signals());
     start(supervise());
     io_.run();
-    shared_.workers.join();
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include "validation/document/byte_runs.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -29,7 +30,7 @@ std::string decode_text(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
-    const std::size_t ascii = length_while(bytes, [](unsigned char byte) { return byte < 0x80; });
+    const std::size_t ascii = length_while(bytes, [](auto byte) { return byte < 0x80; });
     text += bytes.substr(0, ascii);
     bytes.remove_prefix(ascii);
     if (!bytes.empty()) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "validation/document/byte_runs.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 
@@ -72,9 +73,7 @@ class JsonCursor {
 
   /// That is printable ASCII, and the escapes that descriptions are full of.
   void set_plain_text_aside() {
-    const auto is_literal = [](unsigned char byte) {
-      return is_printable_ascii(byte) && byte != '"' && byte != '\\';
-    };
+    const auto is_literal = [](auto byte) { return is_printable_ascii(byte) && byte != '"' && byte != '\\'; };
     const std::size_t before = chunk_.size();
     while (true) {
       const std::size_t length = length_while(chunk_, is_literal);

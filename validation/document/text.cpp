@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "validation/document/byte_runs.hpp"
+
 namespace crdgate {
 namespace {
 

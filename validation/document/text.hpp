@@ -13,24 +13,6 @@ constexpr bool is_continuation_byte(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
 
-/// How many bytes at the start of `text` pass a `test`. Descriptions are most of a CRD, so it tests whole
-/// blocks first, in a loop that compilers turn into vector instructions.
-template <typename Test>
-std::size_t length_while(std::string_view text, Test test) {
-  constexpr std::size_t block = 16;
-  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
-  std::size_t length = 0;
-  for (; length + block <= text.size(); length += block) {
-    unsigned char failed = 0;
-    for (std::size_t i = 0; i < block; ++i) failed |= static_cast<unsigned char>(!test(bytes[length + i]));
-    if (failed != 0) break;
-  }
-  while (length < text.size() && test(bytes[length])) ++length;
-  return length;
-}
-
-inline constexpr auto is_printable_ascii = [](unsigned char byte) { return byte >= ' ' && byte <= '~'; };
-
 /// Removes the first code point from a text that is not empty. A byte that is not UTF-8 gives U+FFFD.
 char32_t take_code_point(std::string_view& text);
 std::size_t count_code_points(std::string_view text);

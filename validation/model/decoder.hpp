@@ -55,7 +55,7 @@ class Decoder {
 /// An object with fixed keys. Those that nobody has asked for by `finish` are unknown.
 class Fields {
  public:
-  Fields(Decoder decoder, const Value& object) : decoder_(decoder), object_(object) {}
+  Fields(Decoder decoder, const Value& object) : decoder_(decoder), object_(object) { known_.reserve(16); }
 
   const Value& raw(std::string_view key);
   std::optional<std::string_view> optional_text(std::string_view key) { return decoder_.text(key, raw(key)); }

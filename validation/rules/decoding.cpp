@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "validation/document/byte_runs.hpp"
 #include "validation/document/text.hpp"
 #include "validation/objects/formats.hpp"
 #include "validation/rules/families.hpp"
@@ -71,7 +72,7 @@ void report_unknown(Inspection& in, const DecodingFault& fault, Place place) {
 
 /// The length of a text as Go writes it in JSON.
 std::size_t encoded_size(std::string_view text) {
-  const auto stays = [](unsigned char c) {
+  const auto stays = [](auto c) {
     return c >= ' ' && c != '"' && c != '\\' && c != '<' && c != '>' && c != '&';
   };
   std::size_t size = text.size() + 2;

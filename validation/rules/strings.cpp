@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "validation/document/byte_runs.hpp"
 #include "validation/document/text.hpp"
 #include "validation/objects/formats.hpp"
 #include "validation/rules/families.hpp"
@@ -94,7 +95,7 @@ void check_format(Inspection& in, const Node& node) {
 /// The server makes protobuf by reading its JSON as YAML. These are what JSON leaves unescaped and YAML
 /// forbids.
 std::optional<char32_t> unpublishable_character(std::string_view text) {
-  text.remove_prefix(length_while(text, [](unsigned char byte) { return byte < 0x7F; }));
+  text.remove_prefix(length_while(text, [](auto byte) { return byte < 0x7F; }));
   while (!text.empty()) {
     const char32_t c = take_code_point(text);
     if ((c >= 0x7F && c <= 0x9F && c != 0x85) || c == 0xFFFE || c == 0xFFFF) return c;
