@@ -26,11 +26,17 @@ Value read_page(ApiClient& client, const ListQuery& query, std::string_view toke
 
   Value list;
   client.stream(call, deadline, [&](const ChunkSource& source) {
+    std::size_t of_item = 0;
     const auto next_piece = [&] {
-      query.on_piece();
-      return source();
+      query.on_progress(of_item);
+      const std::string_view piece = source();
+      of_item += piece.size();
+      return piece;
     };
-    list = parse_json_list(next_piece, visit);
+    list = parse_json_list(next_piece, [&](Value item) {
+      query.on_progress(std::exchange(of_item, 0));
+      visit(std::move(item));
+    });
   });
   if (list.find("items") == nullptr || !list["metadata"].is_object()) {
     throw ClusterError(ClusterError::Kind::unreadable, "the API server's answer is not a list");

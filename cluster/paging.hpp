@@ -17,8 +17,9 @@ struct ListQuery {
   std::size_t page_size = 500;
   /// Bounds each page, for a caller whose deadline for the whole list is far off.
   std::chrono::seconds page_timeout{60};
-  /// Called as each piece of an answer is awaited. By throwing, it can stop a list inside a large item.
-  std::function<void()> on_piece = [] {};
+  /// Told, before each piece of the answer and each visit, roughly how many bytes of the current item have
+  /// been read. It may throw.
+  std::function<void(std::size_t)> on_progress = [](std::size_t /*bytes*/) {};
 };
 
 /// Passes each item of a collection to `visit` once, holding one at a time. If the snapshot expires between

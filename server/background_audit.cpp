@@ -151,7 +151,7 @@ class BackgroundAudit::Auditor {
     Setting bounded = setting();
     const Deadline deadline = deadline_in(time_for_one_crd);
     bounded.limits = {.expired = [&] { return stop_.stop_requested() || time_until(deadline) <= 0s; },
-                      .lacks_memory = [this] { return memory_.is_nearly_spent(); },
+                      .lacks_memory = [this](std::size_t bytes) { return memory_.is_nearly_spent(bytes); },
                       .list_mebibytes = memory_.for_one_list() >> 20U};
     const auto leave_unchecked = [&listing](const std::exception& error) {
       log(LogLevel::warning, "CRD not audited",

@@ -101,8 +101,9 @@ Reading ClusterObjects::read_objects(const Crd& crd, const Visit& visit,
 
 Reading ClusterObjects::for_each_object(const Crd& crd, std::string_view version, const Visit& visit) {
   return read_objects(crd, visit, [&](const Visit& pass) {
-    list_all(client_, {.path = collection_of(crd, version), .on_piece = [this] { limits_.check_memory(); }},
-             deadline_, pass);
+    // Two bytes of text can make a value, and an object is copied once it has been read.
+    const auto make_room = [this](std::size_t text) { limits_.make_room(text / 2 * sizeof(Value)); };
+    list_all(client_, {.path = collection_of(crd, version), .on_progress = make_room}, deadline_, pass);
   });
 }
 

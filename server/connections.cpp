@@ -37,6 +37,13 @@ constexpr auto idle_limit = 120s;
 constexpr auto step_limit = 4s;
 constexpr std::size_t buffer_size = 16384;
 
+/// A pod's memory includes what waits unread in its sockets, and left to itself the kernel would hold whole
+/// reviews there. The few connections of an ordinary day get enough for a distant API server. The kernel
+/// doubles these sizes.
+asio::socket_base::receive_buffer_size receive_buffer_among(std::size_t connections) {
+  return asio::socket_base::receive_buffer_size((connections <= 8 ? 192 : 32) * 1024);
+}
+
 template <typename Stream>
 awaitable<void> send(Stream& stream, const HttpAnswer& answer, bool keep_alive) {
   http::response<http::string_body> response;
@@ -95,6 +102,7 @@ class ReviewConnection {
  private:
   awaitable<bool> shake_hands() {
     stream_.next_layer().set_option(tcp::no_delay(true));
+    stream_.next_layer().set_option(receive_buffer_among(shared_.review_connections.size()));
     if (!shared_.identity.present(stream_.native_handle())) co_return false;
     entry_.await_peer(step_limit);
     error_code error;
@@ -191,10 +199,10 @@ class ReviewConnection {
       }
     }
 
-    const std::size_t held_by_others = shared_.budget.reserved() - lease.held();
+    const bool is_busy = shared_.budget.reserved() > lease.held() || shared_.budget.has_queue();
     Workers::Loan worker(shared_.workers);
-    HttpAnswer answer = co_await asio::co_spawn(worker.thread(), work_on(intake, schedule, held_by_others),
-                                                asio::use_awaitable);
+    HttpAnswer answer =
+        co_await asio::co_spawn(worker.thread(), work_on(intake, schedule, is_busy), asio::use_awaitable);
     if (answer.status == 200) entry_.recognise();
     co_return answer;
   }
@@ -223,9 +231,9 @@ class ReviewConnection {
   }
 
   /// Runs on a worker.
-  awaitable<HttpAnswer> work_on(Intake& intake, const Schedule& schedule, std::size_t held_by_others) {
-    HttpAnswer answer = shared_.reviewer.review(intake.take_body(), schedule);
-    shared_.memory.give_back_excess(held_by_others);
+  awaitable<HttpAnswer> work_on(Intake& intake, const Schedule& schedule, bool is_busy) {
+    HttpAnswer answer = shared_.reviewer.review(intake.take_body(), schedule, is_busy);
+    shared_.memory.give_back_excess();
     co_return answer;
   }
 

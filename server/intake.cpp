@@ -10,7 +10,7 @@ Intake::Intake(std::optional<std::size_t> length, std::size_t budget) : length_(
 
 std::size_t Intake::needed_for_next_piece() const {
   // A deposit keeps those that are let in few enough to be served in time.
-  constexpr std::size_t deposit = mib(1) / 2;
+  constexpr std::size_t deposit = mib(2);
   return std::min(std::max(received_ + later_piece, deposit), length_.value_or(max_body + later_piece));
 }
 

@@ -30,7 +30,7 @@ using asio::awaitable;
 using asio::ip::tcp;
 using boost::system::error_code;
 
-/// Each connection takes about 80 KiB of ProcessMemory::overhead.
+/// Each connection takes about 80 KiB of ProcessMemory::overhead, and up to 64 KiB more in the kernel.
 constexpr std::size_t max_connections = 256;
 
 awaitable<void> pause(std::chrono::milliseconds time) {

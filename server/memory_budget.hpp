@@ -19,6 +19,7 @@ class MemoryBudget {
 
   std::size_t total() const { return total_; }
   std::size_t reserved() const { return reserved_; }
+  bool has_queue() const { return !queue_.empty(); }
 
  private:
   /// By how much must be free.

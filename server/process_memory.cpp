@@ -1,5 +1,6 @@
 #include "server/process_memory.hpp"
 
+#include <algorithm>
 #include <array>
 #include <sstream>
 
@@ -33,10 +34,15 @@ ProcessMemory::Usage ProcessMemory::usage() const {
   return {resident * page, (resident - from_files) * page};
 }
 
-bool ProcessMemory::is_nearly_spent() const {
+bool ProcessMemory::has_plenty_for(std::size_t bytes) const {
+  return usage().anonymous + bytes < limit_ / 2;
+}
+
+bool ProcessMemory::is_nearly_spent(std::size_t next_step) const {
   // A sanitizer's own memory is many times the program's.
   if (CRDGATE_SANITIZED) return false;
-  const std::size_t brink = limit_ - overhead * 2 / 3;
+  // The kernel takes up to a third of the overhead for sockets, and another third is for steps unannounced.
+  const std::size_t brink = limit_ - std::min(limit_, overhead / 3 + std::max(overhead / 3, next_step));
   if (usage().anonymous < brink) return false;
   give_back();
   return usage().anonymous >= brink;
@@ -46,8 +52,8 @@ void ProcessMemory::give_back() {
   malloc_trim(0);
 }
 
-void ProcessMemory::give_back_excess(std::size_t in_use) const {
-  if (usage().anonymous > in_use + overhead * 2 / 3) give_back();
+void ProcessMemory::give_back_excess() const {
+  if (usage().anonymous > overhead) give_back();
 }
 
 }  // namespace crdgate

@@ -27,13 +27,16 @@ class ProcessMemory {
   std::size_t for_one_list() const { return for_reviews() / 3; }
   std::size_t resident() const { return usage().resident; }
 
-  /// Whether work must stop, because something took far more than was foreseen.
-  bool is_nearly_spent() const;
+  /// Whether half of the limit would still be free.
+  bool has_plenty_for(std::size_t bytes) const;
+  /// Whether work must stop, because something took far more than was foreseen, or the next step
+  /// would.
+  bool is_nearly_spent(std::size_t next_step) const;
 
-  /// Gives freed memory back to the system: all of it, or only if far more is held than is `in_use`, since a
-  /// review is faster on pages that it need not ask for again.
+  /// Gives freed memory back to the system: always, or only if much is held, since a review is faster on
+  /// pages that it need not ask for again.
   static void give_back();
-  void give_back_excess(std::size_t in_use) const;
+  void give_back_excess() const;
 
  private:
   struct Usage {

@@ -19,39 +19,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t objects_named = 5;
 
-/// Watches the process's memory on behalf of one review, and notes whether others were judged meanwhile.
-class Guard {
- public:
-  Guard(const ProcessMemory& memory, std::atomic<int>& judging) : memory_(memory), judging_(judging) {
-    ++judging_;
-  }
-  Guard(const Guard&) = delete;
-  Guard& operator=(const Guard&) = delete;
-  ~Guard() { --judging_; }
-
-  bool lacks_memory() {
-    const auto now = Clock::now();
-    had_company_ = had_company_ || judging_ > 1;
-    if (!ran_out_of_memory_ && now - looked_ >= between_looks) {
-      looked_ = now;
-      ran_out_of_memory_ = memory_.is_nearly_spent();
-    }
-    return ran_out_of_memory_;
-  }
-
-  bool ran_out_of_memory() const { return ran_out_of_memory_; }
-  /// If so, another review may be why this one had to stop.
-  bool had_company() const { return had_company_; }
-
- private:
-  static constexpr std::chrono::milliseconds between_looks{1};
-  const ProcessMemory& memory_;
-  std::atomic<int>& judging_;
-  Clock::time_point looked_ = Clock::now();
-  bool ran_out_of_memory_ = false;
-  bool had_company_ = false;
-};
-
 std::optional<Crd> crd_in(const std::shared_ptr<const Value>& document) {
   return document->is_null() ? std::nullopt : std::optional(read_crd(document));
 }
@@ -67,7 +34,7 @@ Reviewer::Reviewer(Mode mode, Policy policy, Cluster* cluster, EventRecorder* ev
       metrics_(metrics),
       memory_(memory) {}
 
-HttpAnswer Reviewer::review(std::string body, const Schedule& schedule) {
+HttpAnswer Reviewer::review(std::string body, const Schedule& schedule, bool is_busy) {
   AdmissionRequest request = decode_review(body);
   std::string().swap(body);
 
@@ -81,7 +48,7 @@ HttpAnswer Reviewer::review(std::string body, const Schedule& schedule) {
     if (!request.out_of_scope) response.warnings = {probe_warning(mode_)};
     return conclude(record, std::move(response), schedule);
   }
-  return judge_crds(request, schedule);
+  return judge_crds(request, schedule, is_busy || Clock::now() >= schedule.admit);
 }
 
 HttpAnswer Reviewer::decline(std::string_view beginning, const Schedule& schedule, Trouble trouble,
@@ -89,14 +56,14 @@ HttpAnswer Reviewer::decline(std::string_view beginning, const Schedule& schedul
   return answer_unjudged(decode_review(beginning), schedule, trouble, cause);
 }
 
-HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& schedule) {
+HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& schedule, bool is_busy) {
   const auto old_object = std::make_shared<const Value>(std::move(request.old_object));
   const auto object = std::make_shared<const Value>(std::move(request.object));
-  Guard guard(memory_, judging_);
+  MemoryGuard guard(memory_, crowd_, schedule.begin);
   const Limits limits{.expired = [&] { return Clock::now() >= schedule.finish; },
-                      .lacks_memory = [&] { return guard.lacks_memory(); },
+                      .lacks_memory = [&](std::size_t bytes) { return guard.lacks_memory(bytes); },
                       .list_mebibytes = memory_.for_one_list() >> 20U};
-  const bool began_late = Clock::now() >= schedule.admit;
+  const auto had_rivals = [&] { return is_busy || guard.had_company(); };
   Trouble trouble = Trouble::limit;
   std::string cause;
   try {
@@ -117,7 +84,7 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
                                       .wants_info = false,
                                       .objects_named = objects_named,
                                       .limits = limits});
-    if (!guard.ran_out_of_memory()) {
+    if (!guard.ran_out()) {
       AdmissionResponse response{.warnings = warning_lines(record.verdict, mode_ == Mode::audit)};
       if (record.verdict.denies()) {
         record.decision = refusal();
@@ -127,15 +94,17 @@ HttpAnswer Reviewer::judge_crds(AdmissionRequest& request, const Schedule& sched
     }
   } catch (const LimitExceeded& error) {
     cause = error.what();
-    if ((began_late || guard.had_company()) && Clock::now() >= schedule.finish) trouble = Trouble::overload;
+    if (had_rivals() && Clock::now() >= schedule.finish) trouble = Trouble::overload;
   } catch (const std::exception& error) {
     trouble = Trouble::internal;
     cause = fmt::format("internal error: {}", printable(shorten(error.what(), 200)));
   }
 
-  if (guard.ran_out_of_memory()) {
-    trouble = guard.had_company() ? Trouble::overload : Trouble::limit;
-    cause = fmt::format("it needs more than the limit of {} MiB of memory", memory_.limit() >> 20U);
+  if (guard.ran_out()) {
+    trouble = had_rivals() ? Trouble::overload : Trouble::limit;
+    cause = fmt::format("{} more than the limit of {} MiB of memory",
+                        had_rivals() ? "with the others in progress, it needs" : "it needs",
+                        memory_.limit() >> 20U);
   }
   // Such an update is always allowed: it may be the one that removes a finalizer.
   request.out_of_scope =

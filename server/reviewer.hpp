@@ -1,12 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <string>
 #include <string_view>
 
 #include "server/cluster.hpp"
 #include "server/event_recorder.hpp"
 #include "server/http.hpp"
+#include "server/memory_guard.hpp"
 #include "server/metrics.hpp"
 #include "server/process_memory.hpp"
 #include "server/review_record.hpp"
@@ -21,15 +21,16 @@ class Reviewer {
   Reviewer(Mode mode, Policy policy, Cluster* cluster, EventRecorder* events, Metrics& metrics,
            const ProcessMemory& memory);
 
-  /// Takes any bytes, and may block until the schedule's end.
-  HttpAnswer review(std::string body, const Schedule& schedule);
+  /// Takes any bytes, and may block until the schedule's end. If the server `is_busy`, running out of time or
+  /// memory is not the CRD's fault, and the caller is told to come again.
+  HttpAnswer review(std::string body, const Schedule& schedule, bool is_busy);
 
   /// Answers a review of which only the `beginning` will be read. It does not block.
   HttpAnswer decline(std::string_view beginning, const Schedule& schedule, Trouble trouble,
                      const std::string& cause);
 
  private:
-  HttpAnswer judge_crds(AdmissionRequest& request, const Schedule& schedule);
+  HttpAnswer judge_crds(AdmissionRequest& request, const Schedule& schedule, bool is_busy);
   HttpAnswer answer_unjudged(const AdmissionRequest& request, const Schedule& schedule, Trouble trouble,
                              const std::string& cause);
   HttpAnswer conclude(ReviewRecord& record, AdmissionResponse response, const Schedule& schedule);
@@ -42,7 +43,7 @@ class Reviewer {
   EventRecorder* events_;
   Metrics& metrics_;
   const ProcessMemory& memory_;
-  std::atomic<int> judging_ = 0;
+  MemoryGuard::Crowd crowd_;
 };
 
 }  // namespace crdgate

@@ -67,7 +67,7 @@ ControlPlane::ControlPlane(std::filesystem::path binaries)
 }
 
 void ControlPlane::start_api_server() {
-  if (api_server_) return;
+  if (api_server_) return api_server_->signal(SIGCONT);
   api_server_.emplace(Command{
       program("kube-apiserver"), "--etcd-servers=" + etcd_url_, "--bind-address=127.0.0.1",
       "--advertise-address=127.0.0.1", fmt::format("--secure-port={}", port_),

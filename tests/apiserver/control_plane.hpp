@@ -46,6 +46,8 @@ class ControlPlane {
   /// An outage. etcd stays up, and the server comes back on the same port.
   void stop_api_server();
   void start_api_server();
+  /// A server so slow that it takes connections and answers none. `start_api_server` ends that too.
+  void freeze_api_server() { api_server_->signal(SIGSTOP); }
 
  private:
   std::string write_kubeconfig(const std::string& name, const std::string& impersonated) const;

@@ -178,7 +178,7 @@ TEST_CASE("replicas that start together agree, and rotate everything with no fai
   CHECK_THAT(install.log(), !has_text(std::string(token_in(before.path))));
 }
 
-TEST_CASE("an emptied Secret, bundle or path is repaired, and an outage changes nothing") {
+TEST_CASE("an emptied Secret, bundle or path is repaired, and an outage only delays a rotation") {
   Install install("repaired");
   const IdentityOptions options{.lifetimes = {.overlap = 2s}};
   const Identity& first = install.add_replica(options);
@@ -201,6 +201,14 @@ TEST_CASE("an emptied Secret, bundle or path is repaired, and an outage changes 
   install.add_replica(options);
   CHECK(install.settles());
 
+  // The outage begins in the middle of a rotation, with a server that only hangs.
+  const std::string rotating = install.published().path;
+  install.empty_secret();
+  REQUIRE(wait_until([&] { return install.secret_data().find("next-token") != nullptr; }));
+  control_plane().freeze_api_server();
+  CHECK(wait_until([&] { return install.has_logged("did not answer in time"); }));
+  CHECK(first.admits(rotating));
+
   const auto failures = first.status().failures;
   control_plane().stop_api_server();
   const Identity& late = install.add_replica(options);
@@ -209,6 +217,7 @@ TEST_CASE("an emptied Secret, bundle or path is repaired, and an outage changes 
   CHECK_FALSE(late.ready());
   control_plane().start_api_server();
   CHECK(install.settles());
+  CHECK(install.failure_until([&] { return !first.admits(rotating); }) == "");
   CHECK(install.has_logged("cannot read the webhook configuration repaired: cannot connect"));
   CHECK(install.has_logged("the problem with the cluster is over"));
 }

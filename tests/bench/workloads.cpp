@@ -5,7 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "tests/support/webhook.hpp"
+#include "tests/support/reviews.hpp"
+#include "tests/support/scratch.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/yaml.hpp"
 #include "validation/model/crd.hpp"
@@ -64,7 +65,7 @@ Workload shrinking(std::size_t count) {
 
 /// A few kilobytes of names above each of many fields, so that the text of each finding is long.
 std::string far_down(const std::string& properties) {
-  return nested(R"({"type":"object","properties":{")" + std::string(250, 'n') + "\":", object_of(properties),
+  return nested(R"({"type":"object","properties":{")" + std::string(35, 'n') + "\":", object_of(properties),
                 "}}", 100);
 }
 
@@ -143,11 +144,12 @@ std::vector<Workload> costly_workloads() {
                return object_of(repeated(
                    R"("f#":{"type":"string","default":"a","pattern":"^(\\pL{1,40}|#){1,25}$"})", 5000));
              }),
-      create("5000 findings far down", [] { return far_down(repeated(R"("f#":{"type":"object"})", 5000)); }),
-      update("1000 changes far down",
+      create("10000 findings far down",
+             [] { return far_down(repeated(R"("f#":{"type":"object"})", 10'000)); }),
+      update("5000 changes far down",
              [](int edition) {
                return widgets_crd(
-                   far_down(repeated(fmt::format(R"("f#of{}":{{"type":"string"}})", edition), 1000)));
+                   far_down(repeated(fmt::format(R"("f#of{}":{{"type":"string"}})", edition), 5000)));
              }),
       deep_combinators(),
       dense_objects(),

@@ -8,6 +8,7 @@
 
 #include "server/footprint.hpp"
 #include "server/http.hpp"
+#include "server/intake.hpp"
 #include "server/memory_budget.hpp"
 #include "server/process_memory.hpp"
 #include "tests/support/catch.hpp"
@@ -86,6 +87,44 @@ TEST_CASE("many large reviews at once all get their answer, in turn") {
   for (auto& reply : replies) CHECK_THAT(reply.get().body, has_text(R"("allowed":true)"));
   check_memory(webhook);
   CHECK(webhook.metric("crdgate_reserved_memory_bytes") == 0);
+}
+
+TEST_CASE("short reviews that each take much memory get their verdict or are shed, and never a wrong one") {
+  const std::string list = R"("a":{"type":"array","items":{"type":"integer"}})";
+  const std::string page = R"({"metadata":{},"items":[{"metadata":{"name":"dense"},"spec":{"a":[)" +
+                           repeated("0", CRDGATE_SANITIZED ? 50'000 : 400'000) + "]}}]}";
+  const StubServer api_server(StubServer::for_each_request([&](const Peer::Request& request, Peer& peer) {
+    peer.respond(
+        200, request.line.find("/widgets?") != std::string::npos ? page : R"({"metadata":{},"items":[]})");
+  }));
+  const TempFolder files;
+  Webhook webhook({"--kubeconfig=" + files.write("kubeconfig", api_server.kubeconfig())});
+  const std::string far_down =
+      nested(R"({"type":"object","properties":{")" + std::string(200, 'n') + "\":",
+             object_of(repeated(R"("f#":{"type":"object"})", CRDGATE_SANITIZED ? 700 : 5000)), "}}", 18);
+  const std::vector<std::pair<std::string, std::string>> reviews = {
+      {"findings", review_of(widgets_crd(far_down))},
+      {"a pattern",
+       review_of(widgets_crd(R"({"type":"string","default":"a","pattern":"^(\\pL{1,20}){1,15}$"})"))},
+      {"a stored object",
+       review_of(widgets_crd(object_of(list)), widgets_crd(object_of(list + R"(,"b":{"type":"string"})")))}};
+  for (const auto& entry : reviews) {
+    CAPTURE(entry.first);
+    std::vector<std::future<HttpReply>> replies(CRDGATE_SANITIZED ? 3 : worker_count);
+    for (auto& reply : replies) {
+      reply =
+          std::async(std::launch::async, [&] { return webhook.post(entry.second, "/validate?timeout=30s"); });
+    }
+    std::size_t answered = 0;
+    for (auto& future : replies) {
+      const HttpReply reply = future.get();
+      if (reply.status == too_many_requests) continue;
+      CHECK_THAT(reply.body, has_text(R"("allowed":true)"));
+      ++answered;
+    }
+    CHECK(answered > 0);
+    check_memory(webhook);
+  }
 }
 
 TEST_CASE("a review that gets no memory in time is shed, or in audit mode admitted") {

@@ -14,17 +14,18 @@ class LimitExceeded : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Lets a caller that has a clock, and knows its memory, stop the core, which does not.
+/// Lets a caller that has a clock, and knows its memory, stop the core, which has and does neither.
 struct Limits {
-  /// Both are asked now and then, and may be empty.
+  /// Each may be empty.
   std::function<bool()> expired;
-  std::function<bool()> lacks_memory;
+  /// Told how many bytes the next step may take, or 0. It may wait until there is room for them.
+  std::function<bool(std::size_t)> lacks_memory;
   /// For a CRD's findings, and for an update's changes.
   std::size_t list_mebibytes = 256;
 
-  /// Throws LimitExceeded.
-  void check_memory() const {
-    if (lacks_memory && lacks_memory()) throw LimitExceeded("the memory allowed ran out");
+  /// For what takes memory out of proportion to the CRD's text. Throws LimitExceeded.
+  void make_room(std::size_t bytes) const {
+    if (lacks_memory && lacks_memory(bytes)) throw LimitExceeded("the memory allowed ran out");
   }
 };
 
@@ -38,7 +39,7 @@ class Budget {
     unchecked_ += steps;
     if (unchecked_ < steps_between_checks) return;
     unchecked_ = 0;
-    limits_.check_memory();
+    limits_.make_room(0);
     if (limits_.expired && limits_.expired()) throw LimitExceeded("the time allowed ran out");
   }
 
@@ -60,15 +61,16 @@ class Allowance {
   /// Throws LimitExceeded.
   void take(std::size_t bytes) {
     const std::size_t before = std::exchange(taken_, taken_ + bytes);
-    if (taken_ / bytes_between_checks == before / bytes_between_checks) return;
-    limits_.check_memory();
-    if (taken_ >> 20U < limits_.list_mebibytes) return;
-    throw LimitExceeded(std::string(contents_) + " pass the limit of " +
-                        std::to_string(limits_.list_mebibytes) + " MiB");
+    if (taken_ >> 20U == before >> 20U) return;
+    if (taken_ >> 20U >= limits_.list_mebibytes) {
+      throw LimitExceeded(std::string(contents_) + " pass the limit of " +
+                          std::to_string(limits_.list_mebibytes) + " MiB");
+    }
+    // Its entries, though not their texts, are copied as it grows.
+    limits_.make_room(taken_ / 2);
   }
 
  private:
-  static constexpr std::size_t bytes_between_checks = std::size_t{1} << 16U;
   const Limits& limits_;
   const char* contents_;
   std::size_t taken_ = 0;

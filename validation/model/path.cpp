@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "validation/document/text.hpp"
+#include "validation/model/budget.hpp"
 
 namespace crdgate {
 namespace {
 
 constexpr std::size_t longest_key_shown = 253;
+/// Ten times the longest in real CRDs. Every finding and violation holds a copy.
+constexpr std::size_t longest_path = 4096;
 
 void append_key(std::string& text, std::string_view name) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
@@ -35,6 +38,7 @@ void Path::append_to(std::string& text, bool concrete) const {
   } else {
     append_key(text, name_);
   }
+  if (text.size() > longest_path) throw LimitExceeded("a field's path is longer than the limit of 4 KiB");
 }
 
 std::string Path::str() const {

@@ -24,6 +24,7 @@ class Path {
   bool is_root() const { return parent_ == nullptr; }
 
   /// One value: `.spec.ports[0].labels["app.kubernetes.io/name"]`. The root is `.`.
+  /// This and `field` throw LimitExceeded for a very long path.
   std::string str() const;
   /// Its place in the schema, with no key or index from the data: `.spec.ports[*].labels.*`.
   std::string field() const;

@@ -56,10 +56,12 @@ struct Patterns::Cache {
     Compiled entry{nullptr, kib + pattern.size()};
     for (std::size_t i = 0; !translated.fault; ++i) {
       if (i == allowances.size() || translated.weight > heaviest_pattern) refuse_to_run(pattern);
+      const std::size_t bytes = allowances.at(i) + (50 * translated.weight);
       budget.spend(allowances.at(i) / 64);
+      budget.limits().make_room(bytes);
       auto program = compile(translated.text, allowances.at(i));
       if (program->error_code() == RE2::ErrorPatternTooLarge) continue;
-      if (program->ok()) entry = {std::move(program), allowances.at(i) + (50 * translated.weight)};
+      if (program->ok()) entry = {std::move(program), bytes};
       break;
     }
     // Each object meets the patterns in the same order, so dropping the least recently used would miss every

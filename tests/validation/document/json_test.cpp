@@ -1,5 +1,6 @@
 #include "validation/document/json.hpp"
 
+#include <random>
 #include <utility>
 
 #include "tests/support/catch.hpp"
@@ -22,6 +23,19 @@ TEST_CASE("JSON keeps integers apart from reals, sorts keys, and lets the last o
       parse_json(R"({"b": 1, "a": [2.0, 9223372036854775808, null], "b": "\u003c\ud83d\ude00"})");
   CHECK(to_json(value) == R"({"a":[2.0,9.223372036854776e+18,null],"b":"<😀"})");
   CHECK(value["missing"]["deeper"].text().empty());
+}
+
+TEST_CASE("of many members with few keys, in any order, the last of each wins") {
+  std::mt19937 random(1);
+  for (int count = 0; count < 60; ++count) {
+    std::vector<Member> written;
+    Value expected = Value::object();
+    for (int number = 0; number < count; ++number) {
+      written.push_back({std::to_string(random() % 25), number});
+      expected.set(written.back().key, number);
+    }
+    CHECK(Value::object(written) == expected);
+  }
 }
 
 TEST_CASE("a member's position is its key's, in code points") {

@@ -229,6 +229,14 @@ TEST_CASE("a version that holds no objects harms only its clients") {
   CHECK(scenario.store.scans.empty());
 }
 
+TEST_CASE("an enum is compared by value and type, and the first few that it loses are named") {
+  Scenario scenario;
+  scenario.update(Part::field, "{x-kubernetes-int-or-string: true, enum: [1, '2', a, b, c, d, 3]}",
+                  "{x-kubernetes-int-or-string: true, enum: [3, d, 2, '1']}");
+  CHECK_THAT(scenario.verdict().findings.at(0).message,
+             has_text(R"(the enum loses 1, "2", "a" and 2 more;)"));
+}
+
 TEST_CASE("a former storage version may still hold objects, served or not") {
   const Lines before{version("v1", both, true), version("v0", unserved, true)};
   const Lines after{version("v1", both, true), version("v0", unserved, false)};
