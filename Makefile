@@ -27,8 +27,8 @@ cluster-test: ## Install IMAGE=REPOSITORY:TAG in the throwaway cluster that KUBE
 	tests/install/cluster-test "$(IMAGE)" $(ARGS)
 
 bench: $(BUILD)/build.ninja ## Measure a webhook; ARGS=--help tells how
-	$(compile) crdgate crdgate_bench
-	$(BUILD)/tests/crdgate_bench $(ARGS)
+	$(compile) benchmarks
+	$(BUILD)/tests/bench/review_speed $(ARGS)
 
 fuzz: | packages ## Run each of FUZZERS for FUZZ_SECONDS under sanitizers; needs clang-19 and libclang-rt-19-dev
 	cmake --preset fuzz

@@ -223,10 +223,9 @@ class Identity::Keeper {
       require(!call.bundle.empty(), "the webhook configuration has no caBundle yet");
       const auto cause =
           why_untrusted(draft_.pair->chain, certificates_in(call.bundle), call.host, current_time());
-      require(!cause,
-              fmt::format("with the webhook configuration's caBundle, the API server would refuse the "
-                          "certificate for {}: {}",
-                          printable(call.host), cause.value_or("")));
+      require(!cause, fmt::format("with the webhook configuration's caBundle, the API server would refuse "
+                                  "the certificate for {}: {}",
+                                  printable(call.host), cause.value_or("")));
     }
     draft_.ready = true;
   }

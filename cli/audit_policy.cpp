@@ -62,8 +62,9 @@ std::string policy_exempting(const ClusterAudit& audit, const std::string& given
   std::vector<Exemption> exemptions = read_policy(given).exemptions;
   for (const AuditedCrd& crd : audit.crds) {
     std::ranges::move(exemptions_for(crd, audit), std::back_inserter(exemptions));
-    for (const std::string& cause : crd.unchecked)
+    for (const std::string& cause : crd.unchecked) {
       text += fmt::format("# Unchecked: {}: {}\n", printable(crd.name), cause);
+    }
   }
   text += exemptions.empty() ? "exemptions: []\n" : "exemptions:\n";
   for (const Exemption& exemption : exemptions) text += fmt::format("  - {}\n", to_yaml(exemption));

@@ -80,8 +80,9 @@ ExitStatus run_diff(const DiffOptions& options) {
     store.install(manifest->crd);
   }
   for (const auto& [name, manifest] : old_crds) {
-    if (after.complete && !new_crds.contains(name))
+    if (after.complete && !new_crds.contains(name)) {
       add_verdict({.stored = &manifest->crd}, manifest->file, of_change, results);
+    }
   }
   return print_report(std::move(results), options.report);
 }

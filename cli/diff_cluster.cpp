@@ -40,8 +40,9 @@ void judge_in_cluster(const Manifests& manifests, Setting setting, const Cluster
     const Request request = request_for(manifest, stored ? &*stored : nullptr);
     if (Checked* checked = add_verdict(request, manifest.file, setting, results)) {
       // Nothing lets through what the API server itself refuses.
-      if (std::ranges::none_of(checked->verdict.findings, is_refusal))
+      if (std::ranges::none_of(checked->verdict.findings, is_refusal)) {
         checked->way_through = way_through(checked->verdict, request, setting.policy);
+      }
     }
   }
 }

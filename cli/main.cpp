@@ -13,6 +13,7 @@
 #include "cli/check.hpp"
 #include "cli/diff.hpp"
 #include "cli/diff_cluster.hpp"
+#include "cli/probe.hpp"
 #include "cli/rules.hpp"
 #include "cli/serve.hpp"
 #include "server/duration.hpp"
@@ -119,8 +120,9 @@ Action bind_diff(CLI::App& command) {
   cluster->excludes(objects);
   add_cluster_flags(command, in_cluster->kubeconfig, in_cluster->context);
   add_duration(command, "--timeout", in_cluster->timeout, "For each CRD and its objects (default: 5m)");
-  for (const char* flag : {"--kubeconfig", "--context", "--timeout"})
+  for (const char* flag : {"--kubeconfig", "--context", "--timeout"}) {
     command.get_option(flag)->needs(cluster);
+  }
   add_judging_flags(command, *options);
   return [options, in_cluster, cluster] {
     // With --cluster, the only path has gone to the first place.

@@ -43,8 +43,9 @@ std::string github_report(const Results& results) {
       report += annotation(finding.severity, finding.file, finding.position, finding.rule->id,
                            account_of(checked, finding));
     }
-    if (!checked.way_through.empty())
+    if (!checked.way_through.empty()) {
       report += annotation(Severity::info, {}, {}, checked.name, checked.way_through);
+    }
   }
   return report + summary_of(results) + "\n";
 }

@@ -61,8 +61,9 @@ Value invocation_of(const Results& results) {
   for (const Obstacle& obstacle : results.obstacles) {
     Value& added =
         notifications.push(Value::object({{"level", "error"}, {"message", message_of(obstacle.cause)}}));
-    if (is_on_disk(obstacle.file))
+    if (is_on_disk(obstacle.file)) {
       added.set("locations", Value::array({location_of(obstacle.file, obstacle.position)}));
+    }
   }
   return Value::object(
       {{"executionSuccessful", results.obstacles.empty()}, {"toolExecutionNotifications", notifications}});

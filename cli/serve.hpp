@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <string>
 
 #include "cli/exit_status.hpp"
@@ -15,15 +13,5 @@ struct ServeOptions : ServerOptions {
 
 /// Runs the webhook until it is told to stop.
 ExitStatus run_serve(const ServeOptions& options);
-
-struct ProbeOptions {
-  std::string kubeconfig;
-  std::string context;
-  std::optional<Mode> mode;
-  std::chrono::milliseconds timeout = std::chrono::seconds(30);
-};
-
-/// Waits until the cluster's API server reaches the webhook.
-ExitStatus run_probe(const ProbeOptions& options);
 
 }  // namespace crdgate

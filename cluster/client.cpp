@@ -62,8 +62,9 @@ struct ApiClient::State {
     // As in kubectl, credentials never travel in the clear.
     if (route.server.scheme == "https") {
       request.headers = config.headers;
-      if (!credential.token.empty())
+      if (!credential.token.empty()) {
         request.headers.emplace_back("Authorization", "Bearer " + credential.token);
+      }
     }
     request.headers.emplace_back("Accept", call.accept);
     // The API server takes the name of the field manager from this.

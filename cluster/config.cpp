@@ -146,9 +146,10 @@ ExecPlugin read_plugin(const Entry& exec) {
                     .install_hint = exec.text("installHint")};
   if (plugin.api_version != "client.authentication.k8s.io/v1" &&
       plugin.api_version != "client.authentication.k8s.io/v1beta1") {
-    exec.reject(exec.value, fmt::format("exec has apiVersion {}; client.authentication.k8s.io/v1 and v1beta1 "
-                                        "are supported",
-                                        quote(plugin.api_version)));
+    exec.reject(
+        exec.value,
+        fmt::format("exec has apiVersion {}; client.authentication.k8s.io/v1 and v1beta1 are supported",
+                    quote(plugin.api_version)));
   }
   if (plugin.command.empty()) exec.reject(exec.value, "exec has no command");
   if (plugin.command.find('/') != std::string::npos) plugin.command = exec.path("command");

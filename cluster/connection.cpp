@@ -170,8 +170,9 @@ class Tls final : public Layer {
     std::ignore = stream_.handshake(asio::ssl::stream_base::client, error);
     if (!error) return;
     const long verdict = SSL_get_verify_result(ssl);
-    if (verdict == X509_V_OK)
+    if (verdict == X509_V_OK) {
       fail_to_connect(fmt::format("TLS with {} failed: {}", printable(name), error.message()));
+    }
     fail_to_connect(fmt::format("the certificate of {} is not trusted: {}", printable(name),
                                 X509_verify_cert_error_string(verdict)));
   }

@@ -33,8 +33,9 @@ int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*
 void check_openssl(bool succeeded, std::string_view what) {
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
   ERR_clear_error();
-  if (!succeeded)
+  if (!succeeded) {
     throw PemError(reason != nullptr ? fmt::format("{} ({})", what, reason) : std::string(what));
+  }
 }
 
 Certificates read_certificates(std::string_view pem) {

@@ -59,8 +59,9 @@ std::string_view what_is_missing(const AdmissionRequest& read, const Value& requ
   if (read.uid.empty()) return "it has no request.uid";
   if (read.out_of_scope) return {};
   if (read.operation == Operation::other) return "its request.operation is not CREATE, UPDATE or DELETE";
-  if (read.operation != Operation::remove && !request["object"].is_object())
+  if (read.operation != Operation::remove && !request["object"].is_object()) {
     return "it has no request.object";
+  }
   if (read.operation != Operation::create && !request["oldObject"].is_object()) {
     return "it has no request.oldObject";
   }

@@ -61,8 +61,9 @@ Crd outline_of(const Crd& crd) {
       .set("annotations", only(crd.metadata()["annotations"], {waiver_annotation}));
   const Value& spec = (*crd.document)["spec"];
   Value& versions = outline.set("spec", only(spec, {"group", "names", "conversion"})).set("versions", {});
-  for (const Value& version : spec["versions"].items())
+  for (const Value& version : spec["versions"].items()) {
     versions.push(only(version, {"name", "served", "storage"}));
+  }
   return read_crd(std::move(outline));
 }
 

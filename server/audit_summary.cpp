@@ -13,8 +13,9 @@ constexpr std::size_t rules_in_an_event = 3;
 
 void add_series(Measure& measure, std::size_t value,
                 std::vector<std::pair<std::string, std::string>> labels) {
-  if (measure.series.size() < most_series)
+  if (measure.series.size() < most_series) {
     measure.series.push_back({static_cast<double>(value), std::move(labels)});
+  }
 }
 
 }  // namespace

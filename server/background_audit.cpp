@@ -102,8 +102,9 @@ class BackgroundAudit::Auditor {
     catch_up();
     CrdNameCache::Snapshot names;
     for (const auto& [name, known] : known_) {
-      if (known.outline)
+      if (known.outline) {
         names.push_back(std::make_shared<InstalledNames>(names_of(*known.outline->document)));
+      }
     }
 
     AuditSummary summary;

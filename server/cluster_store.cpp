@@ -25,8 +25,9 @@ bool is_timeout(const ClusterError& error) {
 
 /// What can go wrong with any list.
 Reading explain(const ClusterError& error) {
-  if (is_timeout(error))
+  if (is_timeout(error)) {
     return failed("the time allowed ran out", "Try again when the API server is less busy.");
+  }
   switch (error.kind) {
     case Kind::configuration: return failed(error.what(), "Mend the credentials, and try again.");
     case Kind::unreachable: return failed(error.what(), "Try again when the API server can be reached.");

@@ -97,8 +97,9 @@ webhooks:
   /// Calls steadily until `done`, and gives the first failure, if any.
   std::string failure_until(const std::function<bool()>& done) const {
     std::string result;
-    if (!wait_until([&] { return (result = call()) != "reviewed" || done(); }, 90s))
+    if (!wait_until([&] { return (result = call()) != "reviewed" || done(); }, 90s)) {
       return "it never happened";
+    }
     return result == "reviewed" ? "" : result;
   }
 

@@ -45,8 +45,9 @@ RegisteredWebhook::~RegisteredWebhook() {
   try {
     ApiClient& client = control_plane().client();
     client.call({.method = "DELETE", .path = configuration_path}, soon());
-    if (!wait_until([&] { return !probe_once(client, soon()); }))
+    if (!wait_until([&] { return !probe_once(client, soon()); })) {
       std::cerr << "the webhook is still called\n";
+    }
   } catch (const std::exception& error) {
     std::cerr << "cannot remove the webhook: " << error.what() << '\n';
   }

@@ -143,8 +143,9 @@ TEST_CASE("a CRD gives the same findings however it was saved") {
   bare_item.erase("apiVersion");
   bare_item.erase("kind");
   std::string utf16 = "\xFF\xFE";
-  for (std::string_view rest = clean; !rest.empty();)
+  for (std::string_view rest = clean; !rest.empty();) {
     utf16.append({static_cast<char>(take_code_point(rest)), '\0'});
+  }
   const std::string from_cluster = with(clean, "metadata:\n", R"(metadata:
   creationTimestamp: "2026-01-01T00:00:00Z"
   generation: 2

@@ -88,8 +88,9 @@ std::optional<Verdict> checked_verdict(const Request& request, Setting::Origin o
     for (const Finding& finding : verdict.findings) {
       expect(!has_controls(finding.message + finding.fix + finding.field), "a finding is printable");
     }
-    for (const std::string& line : warning_lines(verdict, true))
+    for (const std::string& line : warning_lines(verdict, true)) {
       expect(!has_controls(line), "a warning is printable");
+    }
     if (verdict.denies()) {
       const std::string denial = denial_message(verdict, request, policy);
       expect(denial.size() <= longest_denial && !has_controls(denial, "\n"),

@@ -76,8 +76,9 @@ class Builder {
   }
 
   Position begin_value() {
-    if (++values_ > limits_.values)
+    if (++values_ > limits_.values) {
       fail(fmt::format("more than the limit of {} values", limits_.values), true);
+    }
     return cursor_.take_token();
   }
 

@@ -34,8 +34,9 @@ void add(std::vector<Surprise>& surprises, Surprise surprise) {
 bool misleads(std::string_view text, const Value& number, Place place) {
   if (place == Place::key) return key_from(number) != text;
   if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<unsigned char>(text[1])) != 0)
+  if (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<unsigned char>(text[1])) != 0) {
     return true;
+  }
   return place == Place::item && text.ends_with('0') && number.number() >= 1 &&
          number.number() != std::trunc(number.number());
 }
@@ -237,14 +238,16 @@ class Composer {
 
   void reach(std::size_t depth) {
     deepest_ = std::max(deepest_, depth);
-    if (depth > limits_.depth)
+    if (depth > limits_.depth) {
       refuse(fmt::format("nested deeper than the limit of {} levels", limits_.depth));
+    }
   }
 
   void grow(const Extent& more) {
     made_ = {made_.values + more.values, made_.text_bytes + more.text_bytes};
-    if (made_.values > limits_.values)
+    if (made_.values > limits_.values) {
       refuse(fmt::format("more than the limit of {} values", limits_.values));
+    }
     if (made_.text_bytes > limits_.text_bytes) {
       refuse(fmt::format("more than the limit of {} MiB of text", limits_.text_bytes >> 20U));
     }

@@ -80,8 +80,9 @@ const Value& Fields::raw(std::string_view key) {
 
 std::optional<std::int64_t> Fields::integer32(std::string_view key) {
   const auto number = integer(key);
-  if (number && !std::in_range<std::int32_t>(*number))
+  if (number && !std::in_range<std::int32_t>(*number)) {
     decoder_.wrong_type(key, object_[key], "a 32-bit integer");
+  }
   return number;
 }
 

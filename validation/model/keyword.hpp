@@ -63,8 +63,9 @@ using Keywords = std::bitset<keyword_count>;
 
 template <typename Visit>
 void for_each_keyword(const Keywords& keywords, Visit visit) {
-  for (auto bits = keywords.to_ullong(); bits != 0; bits &= bits - 1)
+  for (auto bits = keywords.to_ullong(); bits != 0; bits &= bits - 1) {
     visit(static_cast<Keyword>(std::countr_zero(bits)));
+  }
 }
 
 /// As written in a schema.

@@ -105,8 +105,9 @@ Subresources read_subresources(Section& section) {
 void read_serving(Section& section, std::string_view schema_key, bool v1beta1, Serving& serving) {
   section.object(schema_key, [&](Section& holder) {
     const Value& root = holder.raw("openAPIV3Schema");
-    if (!root.is_null())
+    if (!root.is_null()) {
       serving.schema = std::make_shared<const Schema>(decode_schema(root, section.decoding()));
+    }
   });
   section.object("subresources", [&](Section& inner) { serving.subresources = read_subresources(inner); });
   section.objects("additionalPrinterColumns", [&](Section& column) {
@@ -152,8 +153,9 @@ Conversion read_conversion(Section& section, bool v1beta1) {
   };
   if (v1beta1) {
     read_webhook(section, "webhookClientConfig");
-    if (conversion.by_webhook() && conversion.review_versions.empty())
+    if (conversion.by_webhook() && conversion.review_versions.empty()) {
       conversion.review_versions = {"v1beta1"};
+    }
   } else {
     section.object("webhook", [&](Section& webhook) { read_webhook(webhook, "clientConfig"); });
   }
@@ -189,8 +191,9 @@ void merge_schemas(Crd& crd) {
   if (!crd.has_merged_schemas) return;
   const Version& first = crd.versions.front();
   for (Version& version : crd.versions) {
-    if (version.schema && !version.schema->source.reads_like(first.schema->source))
+    if (version.schema && !version.schema->source.reads_like(first.schema->source)) {
       version.schema = first.schema;
+    }
   }
 }
 

@@ -152,8 +152,9 @@ class Translator {
     const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
     const auto end =
         static_cast<std::size_t>(std::ranges::find_if_not(rest_.substr(start), is_word) - rest_.begin());
-    if (end == start || !rest_.substr(end).starts_with('>'))
+    if (end == start || !rest_.substr(end).starts_with('>')) {
       refuse("a group's name must be letters, digits and _");
+    }
     if (start == 3 && release_ < first_with_short_group_names) {
       refuse(fmt::format("before Kubernetes {}, a named group is written (?P<name>",
                          first_with_short_group_names.str()));
@@ -198,8 +199,9 @@ class Translator {
     std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
     if (name == "ascii") return negated ? "[:^ascii:]" : "[:ascii:]";
     // Nor has it a table of the unassigned code points, which no text is likely to hold.
-    if (name == "assigned" || name == "unassigned" || name == "cn")
+    if (name == "assigned" || name == "unassigned" || name == "cn") {
       return named("Any", negated == (name == "assigned"));
+    }
     for (const auto& [alias, category] : category_aliases) {
       if (alias == name) return named(category, negated);
     }

@@ -20,8 +20,9 @@ bool is_misplaced_null(const Value& value, const Schema& schema) {
 void discard_nulls_and_metadata(Value& value, const Schema& schema, const Path& path, const OnDrop& on_drop) {
   if (schema.items) {
     std::size_t index = 0;
-    for (Value& item : value.items())
+    for (Value& item : value.items()) {
       discard_nulls_and_metadata(item, *schema.items, path.index(index++), on_drop);
+    }
   }
   value.filter_members([&](std::string_view key, Value& member) {
     const Schema* declared = schema.property(key);
@@ -123,8 +124,9 @@ void discard_undescribed(Value& resource, const Crd& crd, const Version& version
   const Path root;
   prune(resource, schema, true, on_drop);
   discard_nulls_and_metadata(resource, schema, root, on_drop);
-  if (Value* metadata = resource.find("metadata"))
+  if (Value* metadata = resource.find("metadata")) {
     discard_unknown_metadata(*metadata, root.key("metadata"), on_drop);
+  }
 }
 
 void apply_defaults(Value& value, const Schema& schema, Budget& budget) {

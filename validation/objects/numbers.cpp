@@ -19,8 +19,9 @@ bool is_whole(double number) {
 
 bool NumberType::holds(const Value& number) const {
   const double size = std::abs(number.number());
-  if (type != "integer")
+  if (type != "integer") {
     return type != "number" || format != "float" || size <= std::numeric_limits<float>::max();
+  }
   if (!number.is_integer() && (size != std::trunc(size) || size >= 0x1p63)) return false;
   return format != "int32" || std::in_range<std::int32_t>(truncate_as_go(number.number()));
 }

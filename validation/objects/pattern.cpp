@@ -91,8 +91,9 @@ std::optional<std::string> Patterns::fault(std::string_view pattern, Release rel
   if (!translated.fault) {
     // The parenthesis left open makes RE2 stop once it has parsed all the rest, which spares it compiling.
     const auto parsed = compile("(?:" + translated.outline, allowances.front());
-    if (parsed->error_code() != RE2::ErrorMissingParen)
+    if (parsed->error_code() != RE2::ErrorMissingParen) {
       translated.fault = printable(shorten(parsed->error(), 120));
+    }
   }
   cache_->fault_bytes += pattern.size() + (kib / 4);
   if (cache_->fault_bytes > most_fault_bytes) {

@@ -57,8 +57,9 @@ void check_scale_path(const Value& resource, std::string_view json_path, bool is
   const auto descend = [&](auto& self, const Value& value, const Path& path, std::size_t depth) -> void {
     const auto fail = [&](const char* demand) { add_violation(found, path, value, "scale", demand); };
     if (depth < keys.size()) {
-      if (!value.is_null() && !value.is_object())
+      if (!value.is_null() && !value.is_object()) {
         fail("must be an object, since a scale path leads through it");
+      }
       if (const Value* next = value.find(keys[depth])) self(self, *next, path.key(keys[depth]), depth + 1);
     } else if (!is_count) {
       if (!value.is_string()) fail("must be a string, since it is the scale subresource's selector");
@@ -112,8 +113,9 @@ class Validator::Walk {
   template <std::invocable Demand>
   void fail(const Site& site, Keyword keyword, const Demand& demand) {
     failed_ = true;
-    if (found_ != nullptr && !is_done())
+    if (found_ != nullptr && !is_done()) {
       add_violation(*found_, site.path, site.value, name_of(keyword), demand());
+    }
   }
 
   void fail(const Site& site, Keyword keyword, const char* demand) {
@@ -123,8 +125,9 @@ class Validator::Walk {
   /// A resource's validator forgets the formats that it does not know. That of a default keeps them all.
   bool keeps_format(const Schema& schema) const {
     if (schema.format.empty() || of_default_) return !schema.format.empty();
-    if (validator_.release_ >= first_with_number_ranges && !schema.type.empty() && schema.type != "string")
+    if (validator_.release_ >= first_with_number_ranges && !schema.type.empty() && schema.type != "string") {
       return false;
+    }
     return schema.format == "password" || is_checked_format(schema.format, validator_.release_);
   }
 
@@ -144,10 +147,12 @@ class Validator::Walk {
     const auto demand = [&](std::string_view side, std::int64_t bound) {
       return fmt::format("must have at {} {} {}{}", side, bound, noun, bound == 1 ? "" : "s");
     };
-    if (range.min && std::cmp_less(count, *range.min))
+    if (range.min && std::cmp_less(count, *range.min)) {
       fail(site, min, [&] { return demand("least", *range.min); });
-    if (range.max && std::cmp_greater(count, *range.max))
+    }
+    if (range.max && std::cmp_greater(count, *range.max)) {
       fail(site, max, [&] { return demand("most", *range.max); });
+    }
   }
 
   void check_string(const Site& site) {
@@ -224,8 +229,9 @@ class Validator::Walk {
     check_count(site, members.size(), schema.bounds->property_count, Keyword::min_properties,
                 Keyword::max_properties, "field");
     for (const std::string_view name : schema.required) {
-      if (site.value.find(name) == nullptr)
+      if (site.value.find(name) == nullptr) {
         fail({site.value, schema, site.path.key(name)}, Keyword::required, "is required");
+      }
     }
     for (const auto& [key, member] : members) {
       if (const Schema* declared = schema.property(key)) {
@@ -236,8 +242,9 @@ class Validator::Walk {
         fail({member, schema, site.path.entry(key)}, Keyword::additional_properties, "is not allowed");
       }
     }
-    if (found_ != nullptr && schema.embedded_resource)
+    if (found_ != nullptr && schema.embedded_resource) {
       check_embedded_resource(site.value, site.path, *found_);
+    }
   }
 
   void check_combinators(const Site& site) {
@@ -286,8 +293,9 @@ Violations Validator::check_default(const Value& value, const Schema& schema, bo
   Violations found;
   const Path root;
   Walk(*this, true, &found).check(value, schema, root);
-  if (is_resource && !schema.embedded_resource && value.is_object())
+  if (is_resource && !schema.embedded_resource && value.is_object()) {
     check_embedded_resource(value, root, found);
+  }
   return found;
 }
 

@@ -71,8 +71,9 @@ class Evaluator {
     for (const std::string_view name : names) {
       if (!place_.member(name)) return Truth::never;
       const Schema* property = outer_.property(name);
-      if (!outer_.is_required(name) && (property == nullptr || property->default_value == nullptr))
+      if (!outer_.is_required(name) && (property == nullptr || property->default_value == nullptr)) {
         truth = Truth::depends;
+      }
     }
     return truth;
   }

@@ -18,8 +18,7 @@ constexpr Rule cel_rule_malformed{
     Severity::error,
     "An entry of `x-kubernetes-validations` has no rule, or an unusable message, reason or field path.",
     "A rule of several lines needs a one-line `message`, and `fieldPath` must lead to a declared field "
-    "outside any "
-    "list. crdgate checks this shape only: it neither compiles nor runs CEL.",
+    "outside any list. crdgate checks this shape only: it neither compiles nor runs CEL.",
     {.bad = "{type: string, x-kubernetes-validations: [{rule: self != '', reason: Required}]}",
      .good = "{type: string, x-kubernetes-validations: [{rule: self != '', reason: FieldValueRequired}]}"}};
 

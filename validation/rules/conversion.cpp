@@ -35,8 +35,7 @@ constexpr Rule ca_bundle_unusable{
     Severity::warning,
     "The conversion webhook's `caBundle` holds no PEM certificate.",
     "No conversion can succeed, and from 1.31 the CRD stays unestablished, until something injects a real "
-    "bundle. The "
-    "usual cause is the placeholder `Cg==`.",
+    "bundle. The usual cause is the placeholder `Cg==`.",
     {.part = Part::spec,
      .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
             " clientConfig: {url: 'https://a.example', caBundle: Cg==}}}}",
@@ -49,8 +48,7 @@ constexpr Rule versions_lose_fields{
     Severity::warning,
     "With no conversion webhook, a served version and the storage version do not have the same fields.",
     "A field that the storage version lacks is accepted and never stored. A field that a served version "
-    "lacks is "
-    "erased by any write through that version, even of a label.",
+    "lacks is erased by any write through that version, even of a label.",
     {.part = Part::spec,
      .bad = "versions:\n"
             "- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"

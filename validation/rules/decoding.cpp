@@ -31,8 +31,8 @@ constexpr Rule unknown_field_for_kubectl{
     Category::defect,
     Severity::error,
     "The CRD has a field or a schema keyword that Kubernetes does not know, and the target is 1.24 or older.",
-    "kubectl refuses the file. From any other client the API server "
-    "takes it, and drops the field in silence.",
+    "kubectl refuses the file. From any other client the API server takes it, and drops the field in "
+    "silence.",
     {.bad = "{type: string, const: a}",
      .good = "{type: string, enum: [a]}",
      .policy = "kubeVersion: '1.24'"}};
@@ -51,8 +51,7 @@ constexpr Rule too_large_for_apply{"too-large-for-apply",
                                    Severity::warning,
                                    "The CRD is too large for client-side `kubectl apply`.",
                                    "That command copies the whole CRD into an annotation, and annotations "
-                                   "may total 256 KiB. Argo CD applies the "
-                                   "same way by default.",
+                                   "may total 256 KiB. Argo CD applies the same way by default.",
                                    {.bad = "{type: string, description: <300000 letters>}",
                                     .good = "{type: string, description: <200000 letters>}"}};
 
@@ -87,8 +86,9 @@ std::size_t encoded_size(const Value& value) {
   if (value.is_string()) return encoded_size(value.text());
   std::size_t size = value.is_array() || value.is_object() ? 1 : 4;
   for (const Value& item : value.items()) size += encoded_size(item) + 1;
-  for (const auto& [key, member] : value.members())
+  for (const auto& [key, member] : value.members()) {
     size += encoded_size(std::string_view(key)) + encoded_size(member) + 2;
+  }
   return size;
 }
 

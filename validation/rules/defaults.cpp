@@ -108,8 +108,9 @@ void check_default(Inspection& in, const Node& node) {
   const bool unchecked = node.is_below(Edge::values);
   Violations violations = in.validator.check_default(*node.schema.default_value, node.schema, node.is_root());
   if (resource_field == nullptr && !unchecked) check_unknown_fields(in, node);
-  if (resource_field != nullptr && violations.empty())
+  if (resource_field != nullptr && violations.empty()) {
     violations = check_as_part_of_resource(in, node, *resource_field);
+  }
   for (const Violation& violation : violations) {
     // In an object, the member's own default is filled in before validation.
     if (unchecked && violation.constraint == "required") continue;

@@ -10,8 +10,9 @@ std::vector<const Family*> families_behind(const Findings& findings) {
   for (const Finding& finding : findings) broken.insert(finding.rule);
   std::vector<const Family*> families;
   for (const Family* family : crd_families) {
-    if (std::ranges::any_of(family->rules, [&](const Rule* rule) { return broken.contains(rule); }))
+    if (std::ranges::any_of(family->rules, [&](const Rule* rule) { return broken.contains(rule); })) {
       families.push_back(family);
+    }
   }
   return families;
 }

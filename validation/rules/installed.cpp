@@ -16,8 +16,7 @@ constexpr Rule crd_not_established{
     Severity::warning,
     "An installed CRD is not established.",
     "The API server does not serve it, so every request for its objects gives 404. The usual causes are a "
-    "name "
-    "that another CRD holds and a conversion `caBundle` that was never filled in.",
+    "name that another CRD holds and a conversion `caBundle` that was never filled in.",
     {.part = Part::crd,
      .bad = "{status: {conditions: [{type: Established, status: 'False', reason: NotAccepted}]}}",
      .good = "{status: {conditions: [{type: Established, status: 'False', reason: Installing}]}}"}};
@@ -39,8 +38,7 @@ constexpr Rule crd_terminating{
     Severity::warning,
     "A CRD was deleted, but has not gone.",
     "It waits for a finalizer, most often on an object whose operator was removed first. Until then no "
-    "object "
-    "can be created, and the CRD cannot be installed again.",
+    "object can be created, and the CRD cannot be installed again.",
     {.part = Part::crd,
      .bad = "{metadata: {finalizers: [example.com/hold], deletionTimestamp: '2024-05-01T12:00:00Z'}}",
      .good = "{metadata: {finalizers: [example.com/hold]}}"}};
@@ -51,8 +49,7 @@ constexpr Rule stored_version_stale{
     Severity::warning,
     "`status.storedVersions` lists a version that is no longer the storage version.",
     "The API server refuses the upgrade that drops that version, until the objects are rewritten and the "
-    "entry "
-    "is removed. Neither happens by itself.",
+    "entry is removed. Neither happens by itself.",
     {.part = Part::crd,
      .bad = "{status: {storedVersions: [v1beta1, v1]}}",
      .good = "{status: {storedVersions: [v1]}}"}};
@@ -85,11 +82,10 @@ void check_conditions(const Crd& crd, Report& report) {
                            : "Mend that cause, and the API server establishes it by itself.");
   }
   if (crd.status.is_true("NonStructuralSchema")) {
-    report.add(
-        crd_non_structural, place,
-        "the schema is not structural" + explanation(crd.status.condition("NonStructuralSchema")),
-        "Upgrade to a release of its operator that has a v1 CRD, and set spec.preserveUnknownFields to "
-        "false.");
+    report.add(crd_non_structural, place,
+               "the schema is not structural" + explanation(crd.status.condition("NonStructuralSchema")),
+               "Upgrade to a release of its operator that has a v1 CRD, and set spec.preserveUnknownFields "
+               "to false.");
   }
 }
 
@@ -101,16 +97,14 @@ void check_termination(const Crd& crd, Report& report) {
     awaits_objects = awaits_objects || finalizer.text() == "customresourcecleanup.apiextensions.k8s.io";
     finalizers.push_back(quote(finalizer.text()));
   }
-  report.add(
-      crd_terminating, {"metadata.deletionTimestamp"},
-      fmt::format("it was deleted at {}, and still waits for {}",
-                  printable(crd.metadata()["deletionTimestamp"].text()),
-                  awaits_objects ? "its objects to go" : "the finalizers " + list_some(finalizers, 3)),
-      awaits_objects
-          ? fmt::format("See what is left with `kubectl get {} -A`. Run its operator again to finalize "
-                        "those objects, or remove their finalizers.",
-                        shell_word(printable(crd.name)))
-          : "Run the controller that owns them again, or remove them.");
+  report.add(crd_terminating, {"metadata.deletionTimestamp"},
+             fmt::format("it was deleted at {}, and still waits for {}",
+                         printable(crd.metadata()["deletionTimestamp"].text()),
+                         awaits_objects ? "its objects to go" : "the finalizers " + list_some(finalizers, 3)),
+             awaits_objects ? fmt::format("See what is left with `kubectl get {} -A`. Run its operator again "
+                                          "to finalize those objects, or remove their finalizers.",
+                                          shell_word(printable(crd.name)))
+                            : "Run the controller that owns them again, or remove them.");
 }
 
 void check_stored_versions(const Crd& crd, Report& report) {
@@ -127,10 +121,9 @@ void check_stored_versions(const Crd& crd, Report& report) {
       stored_version_stale, {"status.storedVersions"},
       fmt::format("objects may still be stored as {}, so an upgrade that drops {} will be refused",
                   list_some(stale, 5), stale.size() == 1 ? "that version" : "one of those versions"),
-      fmt::format(
-          "Rewrite any objects with `kubectl get {0} -A -o json | kubectl replace -f -`. Once all have "
-          "been, run `kubectl patch crd {0} --subresource=status --type=merge -p {1}`.",
-          shell_word(printable(crd.name)), shell_word(to_json(patch))));
+      fmt::format("Rewrite any objects with `kubectl get {0} -A -o json | kubectl replace -f -`. Once all "
+                  "have been, run `kubectl patch crd {0} --subresource=status --type=merge -p {1}`.",
+                  shell_word(printable(crd.name)), shell_word(to_json(patch))));
 }
 
 }  // namespace

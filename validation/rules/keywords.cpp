@@ -17,8 +17,7 @@ constexpr Rule keyword_unsupported{
     Severity::error,
     "A schema uses a part of JSON Schema that CRDs do not have.",
     "These are `$ref`, `id`, `definitions`, `dependencies`, `patternProperties`, `additionalItems`, a list "
-    "as `items`, "
-    "`uniqueItems: true`, `type: \"null\"`, and `x-kubernetes-preserve-unknown-fields: false`.",
+    "as `items`, `uniqueItems: true`, `type: \"null\"`, and `x-kubernetes-preserve-unknown-fields: false`.",
     {.bad = "{type: array, items: {type: string}, uniqueItems: true}",
      .good = "{type: array, items: {type: string}, x-kubernetes-list-type: set}"}};
 
@@ -28,8 +27,8 @@ constexpr Rule keyword_misplaced{
     Severity::error,
     "A keyword stands where the API server does not allow it.",
     "`additionalProperties` cannot go with `properties`, the root is never nullable, a resource's own "
-    "`apiVersion`, "
-    "`kind` and `metadata` embed nothing, and the status subresource limits the keywords of the root.",
+    "`apiVersion`, `kind` and `metadata` embed nothing, and the status subresource limits the keywords of "
+    "the root.",
     {.bad = "{type: object, properties: {size: {type: integer}}, additionalProperties: false}",
      .good = "{type: object, properties: {size: {type: integer}}}"}};
 
@@ -72,8 +71,9 @@ void check_support(Inspection& in, const Node& node) {
   unsupported(Keyword::pattern_properties, "", "Use additionalProperties, with a CEL rule for the keys.");
   unsupported(Keyword::unique_items, ": true", "Use x-kubernetes-list-type: set.");
   if (!s.items) unsupported(Keyword::items, " as a list", "Give one schema for all the elements.");
-  if (!s.preserve_unknown_fields && in.since(15))
+  if (!s.preserve_unknown_fields && in.since(15)) {
     unsupported(Keyword::preserve_unknown_fields, ": false", "Remove it.");
+  }
 }
 
 /// Versions with one schema between them are all held to the status subresource of any.

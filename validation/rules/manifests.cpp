@@ -16,8 +16,7 @@ constexpr Rule yaml_surprise{"yaml-surprise",
                              Severity::warning,
                              "kubectl reads the YAML differently from how it looks.",
                              "Unquoted `on`, `no` and their like are booleans, `010` is 8, the last of two "
-                             "equal keys wins in silence, and "
-                             "what follows a `...` line is ignored.",
+                             "equal keys wins in silence, and what follows a `...` line is ignored.",
                              {.bad = "{type: object, properties: {on: {type: string}}}",
                               .good = "{type: object, properties: {'on': {type: string}}}"}};
 

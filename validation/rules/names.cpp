@@ -30,8 +30,7 @@ constexpr Rule name_malformed{
     Severity::error,
     "The group, a name, a short name or a category is missing or malformed.",
     "They become parts of URLs. The group is a domain with a dot in it, and the others are DNS labels; only "
-    "`kind` "
-    "and `listKind` may have capitals, and they must differ.",
+    "`kind` and `listKind` may have capitals, and they must differ.",
     {.part = Part::spec, .bad = "{names: {shortNames: [WG]}}", .good = "{names: {shortNames: [wg]}}"}};
 
 constexpr Rule group_unapproved{

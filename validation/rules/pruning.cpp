@@ -14,8 +14,7 @@ constexpr Rule object_prunes_everything{
     Severity::warning,
     "An object declares no fields and does not preserve unknown ones.",
     "Whatever is written into it is stored as `{}`. That is right for a marker, and silent loss for "
-    "free-form values "
-    "or a template's `metadata`. Preserving unknown fields on a parent does not reach it.",
+    "free-form values or a template's `metadata`. Preserving unknown fields on a parent does not reach it.",
     {.bad = "{type: object}", .good = "{type: object, x-kubernetes-preserve-unknown-fields: true}"}};
 
 constexpr Rule required_field_undeclared{
@@ -69,8 +68,9 @@ void check_status(Inspection& in, const Version& version) {
 void check_contents_kept(Inspection& in, const Node& node) {
   const Schema& s = node.schema;
   if (s.type != "object" || !s.properties.empty() || !node.retention->prunes() ||
-      s.bounds->property_count.max == 0)
+      s.bounds->property_count.max == 0) {
     return;
+  }
   const std::string fix = "Declare its fields, or set x-kubernetes-preserve-unknown-fields: true on it";
   if (s.allows_additional == true) {
     in.flag(

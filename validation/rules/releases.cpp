@@ -142,8 +142,9 @@ void note_version(Tally& tally, const Version& version, const Serving* own) {
   }
   if (own != nullptr && own->schema) note({"a version's own schema", 13, 15}, "schema");
   if (own != nullptr && own->subresources) note({"a version's own subresources", 13, 15}, "subresources");
-  if (own != nullptr && !own->columns.empty())
+  if (own != nullptr && !own->columns.empty()) {
     note({"a version's own columns", 13, 15}, "additionalPrinterColumns");
+  }
 }
 
 void check_features(Inspection& in) {

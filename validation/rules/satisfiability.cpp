@@ -36,15 +36,15 @@ constexpr Rule bounds_unsatisfiable{
     "The field can never be set. For an object, required and defaulted fields count towards `maxProperties`.",
     {.bad = "{type: integer, minimum: 10, maximum: 1}", .good = "{type: integer, minimum: 1, maximum: 1}"}};
 
-constexpr Rule bound_overflows{"bound-overflows",
-                               Category::defect,
-                               Severity::warning,
-                               "A `maximum` is 2^63 - 1 or more.",
-                               "The API server holds bounds as doubles, and converts them back to compare an "
-                               "integer. On amd64 this one wraps "
-                               "to the most negative integer, and every ordinary value is refused.",
-                               {.bad = "{type: integer, maximum: 9223372036854775807}",
-                                .good = "{type: integer, maximum: 9007199254740991}"}};
+constexpr Rule bound_overflows{
+    "bound-overflows",
+    Category::defect,
+    Severity::warning,
+    "A `maximum` is 2^63 - 1 or more.",
+    "The API server holds bounds as doubles, and converts them back to compare an integer. On amd64 this one "
+    "wraps to the most negative integer, and every ordinary value is refused.",
+    {.bad = "{type: integer, maximum: 9223372036854775807}",
+     .good = "{type: integer, maximum: 9007199254740991}"}};
 
 constexpr Rule combinator_unsatisfiable{
     "combinator-unsatisfiable",

@@ -25,8 +25,7 @@ constexpr Rule scale_path_undeclared{
     Severity::error,
     "A path of the scale subresource leads to a field that is pruned, or into a list.",
     "The API server never looks the paths up. Scaling then fails, or reports success and changes nothing. A "
-    "path is "
-    "only names joined by dots: it has no indexes or wildcards.",
+    "path is only names joined by dots: it has no indexes or wildcards.",
     {.part = Part::scale,
      .bad = "{labelSelectorPath: .status.labelSelector}",
      .good = "{labelSelectorPath: .status.selector}"}};
@@ -41,16 +40,16 @@ constexpr Rule scale_replicas_not_integer{"scale-replicas-not-integer",
                                            .bad = "{statusReplicasPath: .status.selector}",
                                            .good = "{statusReplicasPath: .status.replicas}"}};
 
-constexpr Rule scale_selector_not_string{"scale-selector-not-string",
-                                         Category::defect,
-                                         Severity::error,
-                                         "`labelSelectorPath` leads to a field that cannot be a string.",
-                                         "It must hold a selector in its text form, such as `app=web`, not a "
-                                         "`matchLabels` object. Otherwise the field "
-                                         "can never be set, and autoscalers find no pods.",
-                                         {.part = Part::scale,
-                                          .bad = "{labelSelectorPath: .spec.selector}",
-                                          .good = "{labelSelectorPath: .status.selector}"}};
+constexpr Rule scale_selector_not_string{
+    "scale-selector-not-string",
+    Category::defect,
+    Severity::error,
+    "`labelSelectorPath` leads to a field that cannot be a string.",
+    "It must hold a selector in its text form, such as `app=web`, not a `matchLabels` object. Otherwise the "
+    "field can never be set, and autoscalers find no pods.",
+    {.part = Part::scale,
+     .bad = "{labelSelectorPath: .spec.selector}",
+     .good = "{labelSelectorPath: .status.selector}"}};
 
 constexpr Rule scale_selector_missing{
     "scale-selector-missing",
@@ -62,16 +61,16 @@ constexpr Rule scale_selector_missing{
      .bad = "{labelSelectorPath: null}",
      .good = "{labelSelectorPath: .status.selector}"}};
 
-constexpr Rule scale_replicas_optional{"scale-replicas-optional",
-                                       Category::defect,
-                                       Severity::warning,
-                                       "The field at `specReplicasPath` is neither required nor defaulted.",
-                                       "For an object that leaves it out, reading the scale gives a 500: "
-                                       "autoscalers fail, and so does evicting its pods "
-                                       "under a disruption budget.",
-                                       {.part = Part::scale,
-                                        .bad = "{specReplicasPath: .spec.spares}",
-                                        .good = "{specReplicasPath: .spec.replicas}"}};
+constexpr Rule scale_replicas_optional{
+    "scale-replicas-optional",
+    Category::defect,
+    Severity::warning,
+    "The field at `specReplicasPath` is neither required nor defaulted.",
+    "For an object that leaves it out, reading the scale gives a 500: autoscalers fail, and so does evicting "
+    "its pods under a disruption budget.",
+    {.part = Part::scale,
+     .bad = "{specReplicasPath: .spec.spares}",
+     .good = "{specReplicasPath: .spec.replicas}"}};
 
 /// One of the three paths, and what hangs on it.
 struct Role {

@@ -77,11 +77,10 @@ void check_scope(Inspection& in) {
         fmt::format("Set spec.scope to {}.", requirement->scope));
   }
   if (crd.scope == "Cluster" && std::ranges::count(crd.names.categories, "all") > 0) {
-    in.flag(
-        cluster_scope_in_all, in.in_spec("names.categories"),
-        "the kind is cluster-scoped and in the category all, so kubectl delete all --all in any namespace "
-        "deletes every object of it",
-        "Remove all from the categories.");
+    in.flag(cluster_scope_in_all, in.in_spec("names.categories"),
+            "the kind is cluster-scoped and in the category all, so kubectl delete all --all in any "
+            "namespace deletes every object of it",
+            "Remove all from the categories.");
   }
 }
 

@@ -41,15 +41,15 @@ constexpr Rule control_character{
     Severity::error,
     "A text that is published in OpenAPI holds U+007F to U+009F (but U+0085), U+FFFE or U+FFFF.",
     "The API server then answers 503 for `/openapi/v2` in protobuf, for the whole cluster, which breaks "
-    "clients that "
-    "validate against it. The usual cause is UTF-8 that was read as Latin-1.",
+    "clients that validate against it. The usual cause is UTF-8 that was read as Latin-1.",
     {.bad = R"({type: string, description: "It\u00e2\u0080\u0099s a name."})",
      .good = R"({type: string, description: "It\u2019s a name."})"}};
 
 void check_pattern(Inspection& in, const Node& node) {
   const std::string_view pattern = node.schema.pattern;
-  if (pattern.empty() || in.sound_patterns.contains(pattern) || in.patterns.fault(pattern, newest_release))
+  if (pattern.empty() || in.sound_patterns.contains(pattern) || in.patterns.fault(pattern, newest_release)) {
     return;
+  }
   in.budget.spend(pattern.size());
   const auto alternatives = alternatives_of(pattern);
   if (alternatives.empty()) return;
@@ -131,8 +131,9 @@ void check_published_texts(Inspection& in, const Node& node) {
   check_text(Keyword::format, s.format);
   for (const Value& value : s.enumeration) check_text(Keyword::enumeration, value.text());
   for (const CelRule& rule : s.cel_rules) {
-    for (const std::string_view text : {rule.rule, rule.message, rule.message_expression})
+    for (const std::string_view text : {rule.rule, rule.message, rule.message_expression}) {
       check_text(Keyword::validations, text);
+    }
   }
 }
 

@@ -27,8 +27,7 @@ constexpr Rule resource_shape{
     Severity::error,
     "The root or an embedded resource is not described as a Kubernetes object.",
     "It must be an object with no `additionalProperties`, whose `apiVersion` and `kind` are strings and "
-    "whose "
-    "`metadata` is an object. An embedded one also needs `properties`, or to preserve unknown fields.",
+    "whose `metadata` is an object. An embedded one also needs `properties`, or to preserve unknown fields.",
     {.bad = "{type: object, x-kubernetes-embedded-resource: true}",
      .good =
          "{type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}"}};

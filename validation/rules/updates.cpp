@@ -81,8 +81,9 @@ void check_identity(Inspection& in, const Crd& stored, bool established) {
   fixed(identity_changed, "names.plural", stored.names.plural, in.crd.names.plural);
   if (!established) return;
   fixed(identity_changed, "names.kind", stored.names.kind, in.crd.names.kind);
-  if (!stored.scope.empty() && !in.crd.scope.empty())
+  if (!stored.scope.empty() && !in.crd.scope.empty()) {
     fixed(scope_changed, "scope", stored.scope, in.crd.scope);
+  }
 }
 
 void check_update(Inspection& in) {
@@ -105,8 +106,9 @@ void check_update(Inspection& in) {
   }
   for (const std::string& name : in.crd.names.short_names) {
     if ((name != stored.names.plural && name != stored.names.singular) ||
-        std::ranges::count(stored.names.short_names, name) > 0)
+        std::ranges::count(stored.names.short_names, name) > 0) {
       continue;
+    }
     in.flag(short_name_repeats_own, in.in_spec("names.shortNames"),
             fmt::format("{} is already this CRD's own name, so the API server will report a conflict and "
                         "accept no new short name",

@@ -19,8 +19,9 @@ std::optional<UrlParts> split_url(std::string_view text) {
   re2::StringPiece host;
   re2::StringPiece query;
   re2::StringPiece fragment;
-  if (!RE2::FullMatch({text.data(), text.size()}, syntax, &scheme, &user, &host, &query, &fragment))
+  if (!RE2::FullMatch({text.data(), text.size()}, syntax, &scheme, &user, &host, &query, &fragment)) {
     return std::nullopt;
+  }
   const auto view = [](re2::StringPiece piece) { return std::string_view(piece.data(), piece.size()); };
   return UrlParts{view(scheme), user.empty() ? std::nullopt : std::optional(view(user)), view(host),
                   view(query), view(fragment)};

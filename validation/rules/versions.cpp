@@ -39,19 +39,19 @@ constexpr Rule deprecation_warning_malformed{"deprecation-warning-malformed",
                                               .bad = "{deprecationWarning: Use v2.}",
                                               .good = "{deprecated: true, deprecationWarning: Use v2.}"}};
 
-constexpr Rule v1beta1_layout{"v1beta1-layout",
-                              Category::invalid,
-                              Severity::error,
-                              "The top-level and per-version fields of a v1beta1 CRD disagree.",
-                              "`version` must be the first of `versions`. A schema, subresources and columns "
-                              "are each declared either once at "
-                              "the top, or in versions that are not all alike.",
-                              {.part = Part::crd,
-                               .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v2, "
-                                      "versions: [{name: v1, storage: true}]}}",
-                               .good = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v1, "
-                                       "versions: [{name: v1, storage: true}]}}",
-                               .policy = "kubeVersion: '1.21'"}};
+constexpr Rule v1beta1_layout{
+    "v1beta1-layout",
+    Category::invalid,
+    Severity::error,
+    "The top-level and per-version fields of a v1beta1 CRD disagree.",
+    "`version` must be the first of `versions`. A schema, subresources and columns are each declared either "
+    "once at the top, or in versions that are not all alike.",
+    {.part = Part::crd,
+     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v2, versions: [{name: v1, storage: "
+            "true}]}}",
+     .good = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v1, versions: [{name: v1, storage: "
+             "true}]}}",
+     .policy = "kubeVersion: '1.21'"}};
 
 constexpr Rule pruning_without_schema{
     "pruning-without-schema",

@@ -162,8 +162,9 @@ class Comparison {
   }
 
   void closure() {
-    if (b_.allows_additional == false && a_.allows_additional != false)
+    if (b_.allows_additional == false && a_.allows_additional != false) {
       tightened("additionalProperties becomes false");
+    }
   }
 
   void enumeration() {
@@ -193,8 +194,9 @@ class Comparison {
     const Combinators& is = *b_.combinators;
     if (keyword_ == Keyword::all_of) return has_other_branches(was.all_of, is.all_of);
     if (keyword_ == Keyword::one_of) return has_other_branches(was.one_of, is.one_of);
-    if (keyword_ == Keyword::any_of)
+    if (keyword_ == Keyword::any_of) {
       return !only_restates_int_or_string(b_) && has_other_branches(was.any_of, is.any_of);
+    }
     return is.negation && !(was.negation && was.negation->source.reads_like(is.negation->source));
   }
 
@@ -207,8 +209,9 @@ class Comparison {
   void list_type() {
     const std::string_view now = list_type_of(b_);
     if (now == list_type_of(a_)) return;
-    if (now != "atomic")
+    if (now != "atomic") {
       return tightened(fmt::format("the list becomes a {}", printable(now)), list_items_made_unique);
+    }
     on_change_(keyword_, merge_type_changed, Risk::changes_behaviour,
                "the list becomes atomic, so appliers that share it will conflict");
   }

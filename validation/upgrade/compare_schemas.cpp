@@ -81,8 +81,9 @@ class Walk {
     compare_keywords(a.schema(), b.schema(), std::cref(on_change));
     compare_default(a.schema().default_value, b.schema().default_value, site);
     if (a.may_be("object")) compare_members(a, b, site);
-    if (a.may_be("array"))
+    if (a.may_be("array")) {
       compare(a.items(), b.items(), {site.path.index(0), position, site.defaults_noticed});
+    }
   }
 
   void add(const Rule& rule, Risk risk, const Site& site, std::string what, std::string fix,
@@ -108,9 +109,10 @@ class Walk {
   /// `a` stands for no schema: it kept any value whole, or kept scalars and emptied objects.
   void compare_with_stand_in(const Retention& a, const Retention& b, const Site& site) {
     if (!b.is_declared()) {
-      if (a.preserves_unknown())
+      if (a.preserves_unknown()) {
         add(preservation_ended, Risk::drops_data, site, "objects nested here are now emptied",
             keep_until_unused);
+      }
     } else if (!takes_anything(b)) {
       add(field_newly_declared, data_risk(b), site, "the field is now declared, where any value was kept",
           "Declare it widely enough for what is stored, with x-kubernetes-preserve-unknown-fields if need "
@@ -139,8 +141,9 @@ class Walk {
       compare_member(property.name, a.member(property), b, site);
     }
     for (const Property& property : b.schema().properties) {
-      if (a.schema().property(property.name) == nullptr)
+      if (a.schema().property(property.name) == nullptr) {
         compare_member(property.name, a.member(property.name), b, site);
+      }
     }
     compare_other_members(a.other_members(), b.other_members(), site);
     for (const std::string_view name : b.schema().required) {

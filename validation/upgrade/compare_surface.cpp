@@ -76,8 +76,9 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
   };
   // An update that leaves a single version has nothing more to convert.
   if (!before.conversion.by_webhook() ||
-      after.versions.size() < std::min<std::size_t>(before.versions.size(), 2))
+      after.versions.size() < std::min<std::size_t>(before.versions.size(), 2)) {
     return;
+  }
   if (!after.conversion.by_webhook()) {
     wiped(
         "the conversion webhook is removed, so objects are only relabelled between versions, and what does "
@@ -118,8 +119,9 @@ std::vector<Change> compare_subresources(const Version& before, const Version& a
             "the scale subresource is dropped, so kubectl scale and autoscalers get a 404", keep_while_used);
   }
   for (const SelectableField& field : before.selectable_fields) {
-    if (std::ranges::count(after.selectable_fields, field.json_path, &SelectableField::json_path) > 0)
+    if (std::ranges::count(after.selectable_fields, field.json_path, &SelectableField::json_path) > 0) {
       continue;
+    }
     changed("selectableFields",
             fmt::format("{} can no longer be used in a field selector", quote(field.json_path)),
             keep_while_used);

@@ -113,8 +113,9 @@ Examination examine(Value object, const Crd& stored, const Crd& proposed, const 
   if (violations.empty()) return found;
   found.complete = violations.size() < max_violations;
   std::set<std::pair<std::string, std::string_view>> earlier;
-  for (Violation& v : violations_at(object, before, validator))
+  for (Violation& v : violations_at(object, before, validator)) {
     earlier.emplace(std::move(v.path), v.constraint);
+  }
   for (Violation& v : violations) {
     if (earlier.contains({v.path, v.constraint})) continue;
     found.harms.push_back({Effect::invalid, std::move(v.path), std::move(v.field), v.constraint});

@@ -93,9 +93,10 @@ class Planner {
     const bool storage_moves =
         storage != nullptr && storage->name != from.name &&
         (old_.storage_version() == nullptr || old_.storage_version()->name != storage->name);
-    if (storage_moves)
+    if (storage_moves) {
       add(move_trial(from, *storage, storage == successor, changes::storage_version_smaller,
                      "storage moves"));
+    }
     if (successor != nullptr && !(storage_moves && successor == storage)) {
       add(move_trial(from, *successor, true, changes::served_versions_smaller, "clients must move"));
     }

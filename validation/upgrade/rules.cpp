@@ -22,8 +22,7 @@ constexpr Rule field_retyped{
     Severity::error,
     "A field's type changes to one that does not include the old.",
     "Stored values keep the old type, and server-side apply answers 500 for those objects. An object that "
-    "should now "
-    "be something else is emptied.",
+    "should now be something else is emptied.",
     {.bad = "{type: string}", .good = "{type: number}", .before = "{type: integer}", .stored = "{spec: 30}"}};
 
 constexpr Rule field_newly_declared{
@@ -124,8 +123,7 @@ constexpr Rule field_newly_required{
     Severity::error,
     "A field with no default becomes required.",
     "An object without it cannot be restored, and no field beside it can be edited. Before 1.30 it cannot "
-    "even lose "
-    "a finalizer, so its deletion hangs.",
+    "even lose a finalizer, so its deletion hangs.",
     {.bad = "{type: object, required: [zone], properties: {zone: {type: string}}}",
      .good = "{type: object, required: [zone], properties: {zone: {type: string, default: north}}}",
      .before = "{type: object, properties: {zone: {type: string}}}",
@@ -194,8 +192,8 @@ constexpr Rule default_changed{
     Severity::error,
     "A `default` is added, changed or removed.",
     "Defaults are filled in on every read, so objects that lack the field change without a write. That is a "
-    "warning, "
-    "unless a count, a combinator or a unique list sees the new value and refuses a stored object for it.",
+    "warning, unless a count, a combinator or a unique list sees the new value and refuses a stored object "
+    "for it.",
     {.bad =
          "{type: object, maxProperties: 1, properties: {a: {type: string}, b: {type: string, default: x}}}",
      .good =
@@ -231,8 +229,7 @@ constexpr Rule cel_rule_changed{
     Severity::warning,
     "A CEL rule is added or changed.",
     "crdgate does not evaluate CEL, so it cannot tell whether stored objects pass. One that fails a rule on "
-    "the root "
-    "cannot be written at all.",
+    "the root cannot be written at all.",
     {.bad = "{type: integer, x-kubernetes-validations: [{rule: self > 1}]}",
      .good = "{type: integer, x-kubernetes-validations: [{rule: self > 0, message: Must be positive.}]}",
      .before = "{type: integer, x-kubernetes-validations: [{rule: self > 0}]}"}};
@@ -243,8 +240,7 @@ constexpr Rule version_dropped{
     Severity::warning,
     "A version is removed, or no longer served.",
     "Manifests and clients that use it get a 404. Once it is removed, server-side apply also fails for an "
-    "object "
-    "whose `managedFields` still name it.",
+    "object whose `managedFields` still name it.",
     {.part = Part::spec,
      .bad = "versions:\n- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}",
      .good =
@@ -260,8 +256,7 @@ constexpr Rule subresource_changed{
     Severity::warning,
     "A subresource or a selectable field is dropped, or the status subresource is switched on.",
     "Clients that use what was dropped get an error. With the status subresource on, a controller that "
-    "writes status "
-    "with the whole object is ignored.",
+    "writes status with the whole object is ignored.",
     {.part = Part::version,
      .bad = "{subresources: {}}",
      .good = "{subresources: {status: {}}}",
@@ -283,8 +278,7 @@ constexpr Rule conversion_wiped{
     Severity::warning,
     "An update removes the conversion webhook, or its `caBundle`.",
     "It usually comes from replacing a CRD that a controller had completed. Conversions then fail, or merely "
-    "relabel "
-    "an object and prune what does not fit.",
+    "relabel an object and prune what does not fit.",
     {.part = Part::spec,
      .bad = "{conversion: {strategy: None}}",
      .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "

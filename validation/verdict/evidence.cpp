@@ -28,8 +28,9 @@ bool is_authors_check(const Setting& setting) {
 }
 
 Reading without_store(const Setting& setting) {
-  if (is_authors_check(setting))
+  if (is_authors_check(setting)) {
     return {Outcome::not_allowed, "none were given", "Pass --objects or --cluster."};
+  }
   return {Outcome::not_allowed, "crdgate has no cluster to read them from",
           "Run it in the cluster, or give it --kubeconfig."};
 }
@@ -118,8 +119,9 @@ class Hearing {
       for (const Trial* trial : group) lists.emplace_back(*trial, setting_.objects_named);
       const Scan scan = try_objects(version, group, lists);
       for (std::size_t t = 0; t < group.size(); ++t) {
-        for (std::size_t c = 0; c < group[t]->changes.size(); ++c)
+        for (std::size_t c = 0; c < group[t]->changes.size(); ++c) {
           weigh(group[t]->changes[c], lists[t].by_change()[c], scan);
+        }
       }
     }
   }

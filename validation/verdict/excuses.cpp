@@ -76,8 +76,9 @@ void set_aside_old_faults(Findings& findings, const Findings& stored_findings, c
   std::set<const Rule*> told;
   std::vector<std::string> kinds;
   for (const Finding& finding : old) {
-    if (told.insert(finding.rule).second)
+    if (told.insert(finding.rule).second) {
       kinds.push_back(fmt::format("{} at {}", finding.rule->id, shorten(finding.field, 80)));
+    }
   }
   report.add(old_faults, {"", proposed.source.position()},
              fmt::format("the CRD keeps {} that it already had, such as {}", count_of(old.size(), "fault"),

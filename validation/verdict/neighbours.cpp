@@ -53,8 +53,7 @@ constexpr Rule conversion_service_missing{
     Severity::warning,
     "The conversion webhook's Service does not exist.",
     "Until it does, every conversion fails, and a namespace that holds such objects cannot be deleted. That "
-    "is "
-    "harmless while a chart is still being installed.",
+    "is harmless while a chart is still being installed.",
     {.part = Part::spec,
      .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
             " clientConfig: {service: {namespace: system, name: webhook-service}}}}}",
@@ -128,8 +127,9 @@ void check_service(const Crd& proposed, const Crd* stored, Store& store, Report&
   const ServiceReference* service = conversion_service(&proposed);
   const ServiceReference* earlier = conversion_service(stored);
   if (service == nullptr || (earlier != nullptr && earlier->name == service->name &&
-                             earlier->namespace_name == service->namespace_name))
+                             earlier->namespace_name == service->namespace_name)) {
     return;
+  }
   if (!store.lacks_service(service->namespace_name, service->name)) return;
   report.add(
       conversion_service_missing,

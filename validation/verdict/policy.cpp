@@ -56,8 +56,9 @@ std::string_view choice(const Value& value, std::string_view noun, Words choices
 std::vector<std::string> texts(const Value& object, std::string_view key) {
   std::vector<std::string> result;
   for (const Value& item : member(object, key, Kind::array).items()) {
-    if (item.text().empty())
+    if (item.text().empty()) {
       refuse(item, fmt::format("each entry of {} must be a string that is not empty", key));
+    }
     result.emplace_back(item.text());
   }
   return result;
@@ -120,8 +121,9 @@ Policy read_policy(std::string_view text) {
     expect_known(severity, id, rule_ids(), "rule");
     policy.rules.emplace(id, read_severity(severity));
   }
-  for (const Value& entry : member(root, "scopes", Kind::array).items())
+  for (const Value& entry : member(root, "scopes", Kind::array).items()) {
     policy.scopes.push_back(read_scope(entry));
+  }
   for (const Value& entry : member(root, "exemptions", Kind::array).items()) {
     policy.exemptions.push_back(read_exemption(entry));
   }
@@ -129,8 +131,9 @@ Policy read_policy(std::string_view text) {
   if (!root["unverified"].is_null()) {
     const std::string_view chosen =
         choice(root["unverified"], "value of unverified", {"auto", "deny", "warn"});
-    if (chosen != "auto")
+    if (chosen != "auto") {
       policy.unverified = chosen == "deny" ? Policy::Unverified::deny : Policy::Unverified::warn;
+    }
   }
   policy.waivers = member(root, "waivers", Kind::boolean) != Value(false);
   return policy;

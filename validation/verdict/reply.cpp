@@ -58,8 +58,9 @@ std::string and_the_rest(std::span<const Finding* const> rest) {
   if (rest.empty()) return "";
   constexpr std::size_t most_listed = 3;
   std::vector<std::string> places;
-  for (const Finding* finding : rest.first(std::min(rest.size(), most_listed)))
+  for (const Finding* finding : rest.first(std::min(rest.size(), most_listed))) {
     places.push_back(place_of(*finding, 80));
+  }
   return fmt::format(" ({} more like it: {}{})", rest.size(), fmt::join(places, ", "),
                      rest.size() > most_listed ? ", ..." : "");
 }
@@ -98,8 +99,9 @@ std::string waiver_command(const std::vector<Group>& groups, const Crd& stored, 
   for (const Group& group : groups) {
     std::vector<std::string> fields = fields_to_excuse(group, compact ? 0 : 10);
     if (fields.empty()) fields.emplace_back();
-    for (const std::string& field : fields)
+    for (const std::string& field : fields) {
       entries.push_back(Waiver{std::string(group.front()->rule->id), field, generation}.str());
+    }
   }
   return fmt::format(
       "To let this one change through, run this and try again:\n  kubectl annotate crd {} --overwrite {}",
@@ -184,8 +186,9 @@ std::vector<std::string> warning_lines(const Verdict& verdict, bool audit) {
     used += line.size();
     lines.push_back(std::move(line));
   }
-  if (untold > 0)
+  if (untold > 0) {
     lines.push_back(fmt::format("crdgate: and {} more; crdgate diff --cluster lists them all", untold));
+  }
   return lines;
 }
 

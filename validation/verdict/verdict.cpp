@@ -158,8 +158,9 @@ class Judge {
 
   /// Last of all, since a scan of the objects may use up the time that is left.
   void judge_against_cluster(const Request& request, Report& report) {
-    if (setting_.store != nullptr)
+    if (setting_.store != nullptr) {
       check_neighbours(*request.proposed, request.stored, *setting_.store, report);
+    }
     if (request.stored == nullptr) return;
     Validator in_cluster(holder(), patterns_, budget_);
     judge_changes(request, setting_, in_cluster, budget_, report);
@@ -185,8 +186,9 @@ class Judge {
     std::erase_if(findings, [&](const Finding& finding) { return finding.severity < least; });
     // Sorting takes room for a copy, and the longest lists are of one fault repeated.
     const auto rank = [](const Finding& f) { return std::pair(f.severity, f.harmed_count > 0); };
-    if (!std::ranges::is_sorted(findings, std::greater(), rank))
+    if (!std::ranges::is_sorted(findings, std::greater(), rank)) {
       std::ranges::stable_sort(findings, std::greater(), rank);
+    }
     verdict.findings = std::move(findings);
     return verdict;
   }

@@ -52,8 +52,9 @@ std::vector<Waiver> parse_waivers(std::string_view annotation) {
   std::vector<Waiver> waivers;
   while (!annotation.empty()) {
     const std::size_t length = entry_length(annotation);
-    if (const auto entry = trim(annotation.substr(0, length)); !entry.empty())
+    if (const auto entry = trim(annotation.substr(0, length)); !entry.empty()) {
       waivers.push_back(parse_entry(entry));
+    }
     annotation.remove_prefix(std::min(length + 1, annotation.size()));
   }
   return waivers;

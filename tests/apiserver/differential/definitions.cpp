@@ -130,15 +130,17 @@ spec: {scope: Cluster, names: {plural: widgets, kind: Widget}}
 Value random_crd(Dice& dice, const std::string& group, Release release) {
   Value crd = widget_crd(group, random_object_schema(dice, 3));
   Value& version = reach(dice, crd, "spec/versions/*");
-  if (dice.one_in(2))
+  if (dice.one_in(2)) {
     reach(dice, version, "schema/openAPIV3Schema/properties/metadata") = literal("{type: object}");
+  }
   if (dice.one_in(2)) reach(dice, version, "subresources/status") = Value::object();
   if (dice.one_in(3)) {
     reach(dice, version, "subresources/scale") =
         literal("{specReplicasPath: .spec.a, statusReplicasPath: .status.a}");
   }
-  if (dice.one_in(2))
+  if (dice.one_in(2)) {
     version.set("additionalPrinterColumns", literal("[{name: A, type: string, jsonPath: .spec.a}]"));
+  }
   if (release >= Release{31} && dice.one_in(4)) {
     reach(dice, version, "schema/openAPIV3Schema/properties/colour") = literal("{type: string}");
     version.set("selectableFields", literal("[{jsonPath: .colour}]"));

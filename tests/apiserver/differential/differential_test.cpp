@@ -92,8 +92,9 @@ TEST_CASE("a mutated CRD is invalid if and only if the API server refuses it", "
   constexpr std::uint64_t bases = 4;
   std::vector<Value> installed;
   installed.reserve(bases);
-  for (std::uint64_t i = 0; i < bases; ++i)
+  for (std::uint64_t i = 0; i < bases; ++i) {
     installed.push_back(control_plane().create_object(base_of_updates(i)));
+  }
 
   std::map<std::string, std::uint64_t> tally;
   for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
@@ -196,8 +197,9 @@ class Upgrade {
 
     const Value before = client.get(widgets(), soon());
     std::map<std::string_view, bool> was_valid;
-    for (const Value& object : before["items"].items())
+    for (const Value& object : before["items"].items()) {
       was_valid[object["metadata"]["name"].text()] = is_valid(object);
+    }
     apply();
 
     INFO(fmt::format("seed {}: {}\nold: {}\nnew: {}\ncrdgate: {}", seed_, changes_, to_json(old_schema_),
@@ -210,8 +212,9 @@ class Upgrade {
       if (harm != Harm::slight) CHECK(named.contains(name) == (harm == Harm::certain));
       worst = std::max(worst, harm);
     }
-    if (worst != Harm::slight)
+    if (worst != Harm::slight) {
       CHECK(first_error(verdict.findings, Category::upgrade).empty() == (worst == Harm::none));
+    }
     uninstall(installed_);
     return worst;
   }

@@ -162,8 +162,9 @@ Value random_object(Dice& dice, const Value& schema) {
     if (!dice.one_in(4)) object.set(name, random_value(dice, property));
   }
   for (const Value& name : schema["required"].items()) {
-    if (object.find(name.text()) == nullptr)
+    if (object.find(name.text()) == nullptr) {
       object.set(name.text(), random_value(dice, schema["properties"][name.text()]));
+    }
   }
   for (std::size_t extra = dice.below(3); extra > 0; --extra) {
     const std::string_view name = dice.pick_from(names).text();
@@ -224,8 +225,9 @@ Value random_value(Dice& dice, const Value& schema) {
   const std::string_view type = schema["type"].text();
   if (dice.one_in(schema["nullable"].boolean() ? 3 : 30)) return {};
   if (!schema["enum"].items().empty() && !dice.one_in(8)) return dice.pick(schema["enum"].items());
-  if (schema["x-kubernetes-int-or-string"].boolean())
+  if (schema["x-kubernetes-int-or-string"].boolean()) {
     return dice.pick_from(dice.one_in(2) ? integers : strings);
+  }
   if (type == "string") return dice.pick_from(strings);
   if (type == "integer") return dice.pick_from(integers);
   if (type == "number") return dice.pick_from(reals);

@@ -57,8 +57,9 @@ TEST_CASE("a string reads the same wherever its plain beginning ends, and wherev
     };
     CHECK(parse_json_list(in_pieces, [](const Value&) {}) == whole);
   }
-  for (const char* malformed : {"\"abc", "\"a\nb\"", "\"a\\", "\"a\xff\""})
+  for (const char* malformed : {"\"abc", "\"a\nb\"", "\"a\\", "\"a\xff\""}) {
     CHECK_THROWS_AS(parse_json(malformed), ParseError);
+  }
 }
 
 TEST_CASE("malformed JSON is refused without quoting the input") {

@@ -97,8 +97,9 @@ TEST_CASE("the field of what is dropped holds no key from the data") {
 
 TEST_CASE("defaults that multiply stop at a limit") {
   std::string schema = "{}";
-  for (int i = 0; i < 12; ++i)
+  for (int i = 0; i < 12; ++i) {
     schema = fmt::format("{{default: [~, ~, ~, ~, ~, ~, ~, ~], items: {}}}", schema);
+  }
   Subject subject(schema);
   Value resource = Value::object();
   CHECK_THROWS_AS(apply_defaults(resource, *subject.version().schema, subject.budget), LimitExceeded);
@@ -199,8 +200,9 @@ TEST_CASE("metadata is held to the rules of every kind") {
       {"{ownerReferences: [{apiVersion: a/, kind: A, name: a}]}",
        ".ownerReferences[0].apiVersion metadata, .ownerReferences[0].uid metadata"},
   };
-  for (const auto& [metadata, violations] : cases)
+  for (const auto& [metadata, violations] : cases) {
     CHECK(summary(check_metadata(flow_value(metadata), Path())) == violations);
+  }
 }
 
 TEST_CASE("formats accept what the API server's do") {
@@ -285,8 +287,9 @@ TEST_CASE("a pattern too costly to run is still read, and is refused when run") 
   for (int i = 0; i < 2000; ++i) costly += R"(\pL{1000})";
   CHECK_FALSE(patterns.fault(costly, observed));
   CHECK_THROWS_AS(patterns.matches(costly, "a"), LimitExceeded);
-  for (int i = 0; i < 200; ++i)
+  for (int i = 0; i < 200; ++i) {
     CHECK(patterns.matches(fmt::format("^{}$", i % 100), std::to_string(i % 100)));
+  }
 }
 
 }  // namespace

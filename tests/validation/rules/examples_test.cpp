@@ -62,8 +62,9 @@ Findings findings_for(const Example& example, std::string_view fragment) {
 
 Findings audit_findings_for(const Example& example, std::string_view fragment) {
   Scenario scenario;
-  if (example.stored.empty())
+  if (example.stored.empty()) {
     return judge_state(read_crd(widget_crd(example.part, fragment)), scenario.setting).findings;
+  }
   scenario.install(widget_crd(example.part, fragment));
   scenario.store.add(example.stored);
   Reading reading;
@@ -73,8 +74,9 @@ Findings audit_findings_for(const Example& example, std::string_view fragment) {
 std::string described(const Findings& findings) {
   std::string text;
   for (const Finding& f : findings) {
-    if (f.severity > Severity::info)
+    if (f.severity > Severity::info) {
       text += fmt::format("{} {} {}: {}\n", name_of(f.severity), f.rule->id, f.field, f.message);
+    }
   }
   return text;
 }

@@ -1,6 +1,4 @@
 // How long a review takes to find one harmed object among many, and how much memory that needs.
-//
-//   build/tests/bench/stored/stored_objects_speed
 
 #include <algorithm>
 #include <future>
@@ -114,8 +112,9 @@ void time_on_real_server() {
 
 void memory_on_mock(std::size_t count, const std::string& ports) {
   const StubServer api(StubServer::for_each_request([=](const Peer::Request& request, Peer& peer) {
-    if (!request.line.starts_with("GET " + collection))
+    if (!request.line.starts_with("GET " + collection)) {
       return peer.respond(200, R"({"items": [], "metadata": {}})");
+    }
     const auto token = request.line.find("continue=");
     const std::size_t first = token == std::string::npos ? 0 : std::stoul(request.line.substr(token + 9));
     const std::size_t end = std::min(first + page_size, count);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "validation/model/crd.hpp"
+
+namespace crdgate {
+
+/// Such as "Helm release ops/workers", if the CRD's labels or annotations tell, or "".
+std::string installer_of(const Crd& crd);
+
+}  // namespace crdgate

@@ -1,0 +1,9 @@
+add_library(crdgate_bench_support STATIC workloads.cpp ../apiserver/control_plane.cpp)
+target_link_libraries(crdgate_bench_support PUBLIC crdgate_test_support crdgate_cluster)
+
+add_custom_target(benchmarks DEPENDS crdgate)
+foreach(program review_speed scan_speed check_speed)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE crdgate_bench_support PkgConfig::re2 PkgConfig::yaml)
+  add_dependencies(benchmarks ${program})
+endforeach()
