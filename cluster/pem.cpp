@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/x509v3.h>
 #include <openssl/ssl.h>
 
 namespace crdgate {
@@ -43,6 +44,8 @@ Certificates read_certificates(std::string_view pem) {
   Certificates certificates;
   while (X509* read = PEM_read_bio_X509(bio.get(), nullptr, no_passphrase, nullptr)) {
     certificates.emplace_back(read, X509_free);
+    // OpenSSL decodes the extensions at their first use. This way that is not while threads share them.
+    X509_check_purpose(read, -1, 0);
   }
   check_openssl(ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE,
                 "a certificate is damaged or incomplete");
