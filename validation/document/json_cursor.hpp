@@ -77,7 +77,7 @@ class JsonCursor {
     const std::size_t before = chunk_.size();
     while (true) {
       const std::size_t length = length_while(chunk_, is_literal);
-      plain_.append(chunk_.data(), length);
+      plain_ += chunk_.substr(0, length);
       chunk_.remove_prefix(length);
       if (!chunk_.starts_with(R"(\n)") && !chunk_.starts_with(R"(\")")) break;
       plain_ += chunk_[1] == 'n' ? '\n' : '"';
