@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
-#include <openssl/x509v3.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 namespace crdgate {
 namespace {
