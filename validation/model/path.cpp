@@ -9,7 +9,7 @@ namespace crdgate {
 namespace {
 
 constexpr std::size_t longest_key_shown = 253;
-/// Ten times the longest in real CRDs. Every finding and violation holds a copy.
+/// Every finding and violation holds a copy.
 constexpr std::size_t longest_path = 4096;
 
 void append_key(std::string& text, std::string_view name) {
