@@ -9,6 +9,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(validation)
+add_subdirectory(system)
 add_subdirectory(cluster)
 add_subdirectory(certs)
 add_subdirectory(server)

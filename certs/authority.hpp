@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cluster/client/pem.hpp"
-#include "cluster/client/timestamp.hpp"
+#include "system/pem.hpp"
+#include "system/timestamp.hpp"
 
 namespace crdgate {
 

@@ -9,13 +9,14 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/ssl.h>
 
 #include "certs/authority.hpp"
 #include "certs/shared_trust.hpp"
 #include "certs/token.hpp"
-#include "cluster/client/file.hpp"
 #include "cluster/client/url.hpp"
+#include "system/file.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

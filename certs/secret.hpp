@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cluster/client/pem.hpp"
-#include "cluster/client/timestamp.hpp"
+#include "system/pem.hpp"
+#include "system/timestamp.hpp"
 #include "validation/document/value.hpp"
 
 namespace crdgate {

@@ -3,11 +3,12 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 
-#include "cluster/client/file.hpp"
-#include "cluster/client/pem.hpp"
+#include "system/file.hpp"
+#include "system/pem.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

@@ -18,7 +18,7 @@
 #include "cli/commands/probe.hpp"
 #include "cli/commands/rules.hpp"
 #include "cli/commands/serve.hpp"
-#include "cluster/client/duration.hpp"
+#include "system/duration.hpp"
 
 namespace crdgate {
 namespace {

@@ -5,8 +5,8 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 crdgate_library(crdgate_test_support support PUBLIC Catch2::Catch2 crdgate_model PRIVATE OpenSSL::SSL)
 target_compile_definitions(crdgate_test_support PUBLIC CRDGATE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# The benchmarks have a main of their own, and take the rest.
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The benchmarks take the rest of the library, and neither Catch2 nor its main.
+set_source_files_properties(support/main.cpp support/golden.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(support/process.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_PROGRAM="${PROJECT_BINARY_DIR}/crdgate")
 
@@ -20,7 +20,7 @@ function(crdgate_tests folder)
 endfunction()
 
 crdgate_tests(validation crdgate_verdict)
-crdgate_tests(cluster crdgate_certs crdgate_store)
+crdgate_tests(cluster crdgate_certs crdgate_migrate)
 crdgate_tests(certs crdgate_certs)
 crdgate_tests(cli crdgate_verdict)
 crdgate_tests(server crdgate_server)

@@ -8,7 +8,6 @@
 
 #include "cli/commands/installer.hpp"
 #include "cli/input/files.hpp"
-#include "cli/input/parallel.hpp"
 #include "cli/report/audit_results.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/progress.hpp"
@@ -17,9 +16,10 @@
 #include "cluster/store/audit.hpp"
 #include "cluster/store/cluster_store.hpp"
 #include "cluster/store/installed_crds.hpp"
+#include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
-#include "validation/upgrade/object_scan.hpp"
+#include "validation/impact/object_scan.hpp"
 
 namespace crdgate {
 namespace {

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
-#include "validation/upgrade/version_use.hpp"
+#include "validation/impact/version_use.hpp"
 
 namespace crdgate {
 namespace {

@@ -12,7 +12,7 @@
 #include "cli/input/read_manifests.hpp"
 #include "cli/input/revisions.hpp"
 #include "validation/document/text.hpp"
-#include "validation/verdict/helm.hpp"
+#include "validation/rules/helm.hpp"
 
 namespace crdgate {
 namespace {

@@ -14,9 +14,9 @@
 #include "cluster/store/cluster_store.hpp"
 #include "cluster/store/installed_crds.hpp"
 #include "validation/document/text.hpp"
+#include "validation/impact/object_scan.hpp"
 #include "validation/model/names.hpp"
-#include "validation/upgrade/object_scan.hpp"
-#include "validation/verdict/helm.hpp"
+#include "validation/rules/helm.hpp"
 #include "validation/verdict/reply.hpp"
 
 namespace crdgate {
@@ -138,10 +138,10 @@ class ClusterDiff {
     }
   }
 
-  Step backup_step(const std::string& path, std::string_view render_flags) const {
+  NextStep backup_step(const std::string& path, std::string_view render_flags) const {
     if (backup_) return {};
     return {
-        Step::Action::back_up,
+        NextStep::Action::back_up,
         "",
         path == "-" ? "Back up the CRDs and the harmed objects. Pipe the same manifests into this command."
                     : "Back up the CRDs and the harmed objects.",

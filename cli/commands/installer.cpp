@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "validation/verdict/helm.hpp"
+#include "validation/rules/helm.hpp"
 
 namespace crdgate {
 

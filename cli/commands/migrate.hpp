@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/report/exit_status.hpp"
-#include "cluster/store/migration.hpp"
+#include "cluster/migrate/migration.hpp"
 
 namespace crdgate {
 

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/catalogue.hpp"
 #include "validation/document/text.hpp"
+#include "validation/impact/version_use.hpp"
 #include "validation/rules/rule_groups.hpp"
-#include "validation/upgrade/rules.hpp"
-#include "validation/upgrade/version_use.hpp"
 #include "validation/verdict/reply.hpp"
 
 namespace crdgate {
@@ -38,14 +38,15 @@ void NextSteps::add(const Verdict& verdict, const Request& request, const Policy
       risks_objects_ || has_error(verdict, [](const Finding& f) { return f.evidence.has_value(); });
   add_repairs(verdict, stored);
   if (request.proposed == nullptr) {
-    steps_.push_back({Step::Action::repair,
+    steps_.push_back({NextStep::Action::repair,
                       name,
                       "Have Helm keep the CRD and its objects.",
                       {fmt::format("kubectl annotate crd {} --overwrite helm.sh/resource-policy=keep{}",
                                    shell_word(name), cluster_flags_)}});
   }
 
-  Step migration{Step::Action::migrate, name, "Migrate the objects, and change the manifests that it lists."};
+  NextStep migration{NextStep::Action::migrate, name,
+                     "Migrate the objects, and change the manifests that it lists."};
   for (const Version& version : stored.versions) {
     const bool must_retire = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
       return finding.severity == Severity::error && finding.version == version.name &&
@@ -65,7 +66,7 @@ void NextSteps::add(const Verdict& verdict, const Request& request, const Policy
   // No waiver helps with what the API server itself refuses.
   if (has_error(verdict, [](const Finding& f) { return f.rule->category == Category::invalid; })) return;
   if (const auto command = waiver_command(verdict, request, policy)) {
-    steps_.push_back({Step::Action::waive,
+    steps_.push_back({NextStep::Action::waive,
                       name,
                       "To accept what is left, waive it for this one change.",
                       {*command + cluster_flags_}});
@@ -85,10 +86,10 @@ void NextSteps::add_repairs(const Verdict& verdict, const Crd& stored) {
     }
   }
   if (commands.empty()) return;
-  Step step{Step::Action::repair,
-            std::string(stored.name),
-            "Clear or correct the fields named above, in the objects and in their manifests.",
-            {commands.begin(), commands.end()}};
+  NextStep step{NextStep::Action::repair,
+                std::string(stored.name),
+                "Clear or correct the fields named above, in the objects and in their manifests.",
+                {commands.begin(), commands.end()}};
   if (commands.size() > most_edit_commands) {
     step.commands.resize(most_edit_commands);
     step.text +=
@@ -97,9 +98,9 @@ void NextSteps::add_repairs(const Verdict& verdict, const Crd& stored) {
   steps_.push_back(std::move(step));
 }
 
-std::vector<Step> NextSteps::take(Step backup) && {
+std::vector<NextStep> NextSteps::take(NextStep backup) && {
   if (risks_objects_ && !backup.commands.empty()) steps_.push_back(std::move(backup));
-  std::ranges::stable_sort(steps_, {}, &Step::action);
+  std::ranges::stable_sort(steps_, {}, &NextStep::action);
   return std::move(steps_);
 }
 

@@ -17,14 +17,14 @@ class NextSteps {
 
   /// In the order in which to take them. `backup` comes first, unless it has no command or no object is at
   /// risk.
-  std::vector<Step> take(Step backup) &&;
+  std::vector<NextStep> take(NextStep backup) &&;
 
  private:
   void add_repairs(const Verdict& verdict, const Crd& stored);
 
   std::string cluster_flags_;
   bool risks_objects_ = false;
-  std::vector<Step> steps_;
+  std::vector<NextStep> steps_;
 };
 
 }  // namespace crdgate

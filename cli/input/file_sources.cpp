@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "validation/verdict/conflicts.hpp"
+#include "validation/rules/conflicts.hpp"
 
 namespace crdgate {
 

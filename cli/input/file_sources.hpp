@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/input/manifests.hpp"
-#include "validation/verdict/sources.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 

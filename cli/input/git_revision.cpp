@@ -10,7 +10,7 @@
 #include "cli/input/file_search.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
-#include "cli/input/subprocess.hpp"
+#include "system/subprocess.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

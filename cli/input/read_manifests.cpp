@@ -7,8 +7,8 @@
 #include "cli/input/file_search.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
-#include "cli/input/parallel.hpp"
 #include "cli/input/render.hpp"
+#include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

@@ -7,7 +7,7 @@
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/source_positions.hpp"
-#include "cli/input/subprocess.hpp"
+#include "system/subprocess.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

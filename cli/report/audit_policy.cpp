@@ -7,8 +7,8 @@
 #include "cli/report/audit_results.hpp"
 #include "cli/report/baseline.hpp"
 #include "validation/document/text.hpp"
+#include "validation/rules/conflicts.hpp"
 #include "validation/rules/installed.hpp"
-#include "validation/verdict/conflicts.hpp"
 
 namespace crdgate {
 namespace {

@@ -10,8 +10,8 @@
 #include "cli/report/terminal.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/names.hpp"
+#include "validation/rules/conflicts.hpp"
 #include "validation/rules/installed.hpp"
-#include "validation/verdict/conflicts.hpp"
 
 namespace crdgate {
 namespace {

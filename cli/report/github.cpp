@@ -50,7 +50,7 @@ std::string github_report(const Results& results) {
     }
   }
   for (const std::string& note : results.notes) report += annotation(Severity::info, {}, {}, "crdgate", note);
-  for (const Step& step : results.steps) {
+  for (const NextStep& step : results.steps) {
     report += annotation(Severity::info, {}, {}, step.crd.empty() ? "crdgate" : step.crd,
                          fmt::format("{}\n{}", step.text, fmt::join(step.commands, "\n")));
   }

@@ -29,7 +29,7 @@ void write_change(JsonWriter& json, const ApiChange& change) {
   json.end_object();
 }
 
-void write_step(JsonWriter& json, const Step& step) {
+void write_step(JsonWriter& json, const NextStep& step) {
   constexpr std::array actions{"back-up", "repair", "migrate", "waive"};
   json.begin_object();
   json.member("action", actions.at(static_cast<std::size_t>(step.action)));
@@ -121,7 +121,7 @@ void print_json_report(const Results& results) {
   if (!results.notes.empty()) write_texts(json, "notes", results.notes);
   if (!results.steps.empty()) {
     json.begin_list("steps");
-    for (const Step& step : results.steps) write_step(json, step);
+    for (const NextStep& step : results.steps) write_step(json, step);
     json.end_list();
   }
   json.begin_list("unchecked");

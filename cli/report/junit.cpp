@@ -66,7 +66,7 @@ std::string junit_report(const Results& results, const ReportOptions& options) {
   }
   std::string advice;
   for (const std::string& note : results.notes) advice += note + "\n";
-  for (const Step& step : results.steps)
+  for (const NextStep& step : results.steps)
     advice += fmt::format("{}\n{}\n", step.text, fmt::join(step.commands, "\n"));
   if (!advice.empty()) cases += fmt::format("    <system-out>{}</system-out>\n", escaped(advice));
   return fmt::format(

@@ -246,7 +246,7 @@ std::string preamble_of(const Results& results) {
 std::string steps_markdown(const Results& results) {
   std::vector<std::string> pieces;
   pieces.reserve(results.steps.size());
-  for (const Step& step : results.steps) {
+  for (const NextStep& step : results.steps) {
     pieces.push_back(fmt::format("{}\n**{}.** {}{}\n\n{}", pieces.empty() ? "\n### Next steps\n" : "",
                                  pieces.size() + 1, step.crd.empty() ? "" : markdown::code(step.crd) + ": ",
                                  markdown::text(step.text),

@@ -26,7 +26,7 @@ struct Checked {
 };
 
 /// Something for the user to do about the errors.
-struct Step {
+struct NextStep {
   /// In the order in which to take them.
   enum class Action { back_up, repair, migrate, waive };
 
@@ -51,7 +51,7 @@ struct Results {
   SourceFiles sources;
   /// Printable. Lines after the first are commands.
   std::vector<std::string> notes;
-  std::vector<Step> steps;
+  std::vector<NextStep> steps;
   /// Only for a comparison, in a format that lists them.
   std::optional<std::vector<ApiChange>> changes;
 };

@@ -64,7 +64,7 @@ class TextWriter {
          text);
   }
 
-  void steps(const std::vector<Step>& all) {
+  void steps(const std::vector<NextStep>& all) {
     if (!all.empty()) line("\n{}", paint_(bold, "Next steps:"));
     for (std::size_t i = 0; i < all.size(); ++i) {
       line("{}. {}{}{}", i + 1, printable(all[i].crd), all[i].crd.empty() ? "" : ": ", all[i].text);

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <optional>
 
-#include "cluster/client/call_context.hpp"
-#include "cluster/client/error.hpp"
+#include "system/call_context.hpp"
+#include "system/error.hpp"
 
 namespace crdgate {
 

@@ -8,7 +8,7 @@
 
 #include "cluster/client/connection.hpp"
 #include "cluster/client/credentials.hpp"
-#include "cluster/client/file.hpp"
+#include "system/file.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "cluster/client/call_context.hpp"
 #include "cluster/client/config.hpp"
-#include "cluster/client/error.hpp"
+#include "system/call_context.hpp"
+#include "system/error.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/value.hpp"
 

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "cluster/client/file.hpp"
 #include "cluster/client/url.hpp"
+#include "system/file.hpp"
 #include "validation/document/base64.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/yaml.hpp"

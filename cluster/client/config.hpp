@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "cluster/client/error.hpp"
+#include "system/error.hpp"
 #include "validation/document/value.hpp"
 
 namespace crdgate {

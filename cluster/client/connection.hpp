@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "cluster/client/call_context.hpp"
 #include "cluster/client/config.hpp"
-#include "cluster/client/pem.hpp"
 #include "cluster/client/url.hpp"
+#include "system/call_context.hpp"
+#include "system/pem.hpp"
 
 namespace crdgate {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cluster/client/file.hpp"
+#include "system/file.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "cluster/client/call_context.hpp"
 #include "cluster/client/config.hpp"
-#include "cluster/client/pem.hpp"
-#include "cluster/client/timestamp.hpp"
+#include "system/call_context.hpp"
+#include "system/pem.hpp"
+#include "system/timestamp.hpp"
 
 namespace crdgate {
 

@@ -3,7 +3,7 @@
 #include <boost/asio/ip/address.hpp>
 #include <fmt/format.h>
 
-#include "cluster/client/error.hpp"
+#include "system/error.hpp"
 
 namespace crdgate {
 

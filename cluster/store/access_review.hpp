@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cluster/client/client.hpp"
-#include "validation/verdict/sources.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 

@@ -6,7 +6,7 @@
 #include "cluster/client/client.hpp"
 #include "cluster/store/crd_name_cache.hpp"
 #include "cluster/store/object_list.hpp"
-#include "validation/verdict/sources.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 

@@ -7,7 +7,7 @@
 
 #include "cluster/client/client.hpp"
 #include "validation/model/names.hpp"
-#include "validation/verdict/sources.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 

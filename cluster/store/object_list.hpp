@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cluster/client/client.hpp"
-#include "validation/verdict/sources.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 

@@ -4,7 +4,7 @@
 
 #include <boost/url/parse.hpp>
 
-#include "cluster/client/duration.hpp"
+#include "system/duration.hpp"
 
 namespace crdgate {
 namespace {

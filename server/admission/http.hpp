@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cluster/client/deadline.hpp"
+#include "system/deadline.hpp"
 
 namespace crdgate {
 

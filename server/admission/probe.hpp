@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "cluster/client/deadline.hpp"
 #include "server/admission/admission_review.hpp"
 #include "server/admission/mode.hpp"
+#include "system/deadline.hpp"
 
 namespace crdgate {
 

@@ -3,7 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "cluster/client/pem.hpp"
+#include "system/pem.hpp"
 
 namespace crdgate {
 

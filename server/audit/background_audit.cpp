@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cluster/client/timestamp.hpp"
 #include "cluster/store/access_review.hpp"
 #include "cluster/store/audit.hpp"
 #include "cluster/store/installed_crds.hpp"
@@ -15,6 +14,7 @@
 #include "server/memory/process_memory.hpp"
 #include "server/telemetry/event_recorder.hpp"
 #include "server/telemetry/log.hpp"
+#include "system/timestamp.hpp"
 #include "validation/document/work_meter.hpp"
 
 namespace crdgate {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <list>
 
-#include "cluster/client/deadline.hpp"
+#include "system/deadline.hpp"
 
 namespace crdgate {
 

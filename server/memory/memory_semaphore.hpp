@@ -9,7 +9,7 @@
 #include <map>
 #include <mutex>
 
-#include "cluster/client/call_context.hpp"
+#include "system/call_context.hpp"
 
 namespace crdgate {
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/client/call_context.hpp"
 #include "server/memory/memory_semaphore.hpp"
-#include "validation/upgrade/object_scan.hpp"
+#include "system/call_context.hpp"
+#include "validation/impact/object_scan.hpp"
 
 namespace crdgate {
 

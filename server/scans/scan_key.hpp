@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "validation/changes/plan.hpp"
 #include "validation/model/release.hpp"
-#include "validation/upgrade/plan.hpp"
 
 namespace crdgate {
 

@@ -5,11 +5,12 @@
 #include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include "cluster/client/client.hpp"
-#include "cluster/client/timestamp.hpp"
 #include "server/telemetry/log.hpp"
+#include "system/timestamp.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {

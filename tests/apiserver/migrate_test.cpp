@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "cluster/client/pem.hpp"
+#include "system/pem.hpp"
 #include "tests/apiserver/registration.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/stub_server.hpp"

@@ -1,6 +1,7 @@
 #include "tests/support/reviews.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tests/support/scratch.hpp"
 #include "validation/document/json.hpp"

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "validation/cel/case_analysis.hpp"
 #include "validation/document/text.hpp"
+#include "validation/proofs/cel_case_analysis.hpp"
+#include "validation/proofs/cel_reads.hpp"
 #include "validation/rules/cel_nodes.hpp"
 #include "validation/rules/rule_groups.hpp"
-#include "validation/upgrade/rule_reads.hpp"
 
 namespace crdgate {
 namespace {
@@ -125,12 +125,11 @@ bool demands_immutability(const cel::Expr& expr) {
 }
 
 bool removal_is_checked_above(const Node& node, WorkMeter& meter) {
-  std::vector<DiffNode::Step> steps;
+  std::vector<Step> steps;
   for (const Node* at = &node; at->parent != nullptr; at = at->parent) {
-    using StepKind = DiffNode::Step::Kind;
-    const StepKind kind = at->edge == Node::Edge::property ? StepKind::member
-                          : at->edge == Node::Edge::items  ? StepKind::items
-                                                           : StepKind::other_members;
+    const Step::Kind kind = at->edge == Node::Edge::property ? Step::Kind::member
+                            : at->edge == Node::Edge::items  ? Step::Kind::items
+                                                             : Step::Kind::other_members;
     steps.insert(steps.begin(), {kind, at->name});
     for (const CelRule& rule : at->parent->schema.cel_rules) {
       meter.spend();

@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/compare_schemas.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/url.hpp"
 #include "validation/model/names.hpp"
 #include "validation/rules/ca_bundle.hpp"
 #include "validation/rules/ratcheting.hpp"
 #include "validation/rules/rule_groups.hpp"
-#include "validation/upgrade/compare_schemas.hpp"
 
 namespace crdgate {
 namespace {

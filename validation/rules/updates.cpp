@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/impact/version_use.hpp"
 #include "validation/rules/ca_bundle.hpp"
 #include "validation/rules/rule_groups.hpp"
-#include "validation/upgrade/version_use.hpp"
 
 namespace crdgate {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
-#include "validation/upgrade/ownership.hpp"
 
 namespace crdgate {
 

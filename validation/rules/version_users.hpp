@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
+#include "validation/impact/version_use.hpp"
 #include "validation/model/crd.hpp"
 #include "validation/model/finding_sink.hpp"
-#include "validation/upgrade/version_use.hpp"
 
 namespace crdgate {
 

@@ -2,15 +2,15 @@
 
 #include <map>
 
+#include "validation/changes/catalogue.hpp"
 #include "validation/rules/bundles.hpp"
+#include "validation/rules/conflicts.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/manifests.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/rules/rule_groups.hpp"
-#include "validation/upgrade/rules.hpp"
-#include "validation/verdict/conflicts.hpp"
+#include "validation/rules/webhook_access.hpp"
 #include "validation/verdict/suppressions.hpp"
-#include "validation/verdict/webhook_access.hpp"
 
 namespace crdgate {
 namespace {

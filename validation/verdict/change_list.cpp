@@ -5,9 +5,9 @@
 #include <set>
 #include <tuple>
 
-#include "validation/upgrade/compatible_changes.hpp"
-#include "validation/upgrade/plan.hpp"
-#include "validation/upgrade/rules.hpp"
+#include "validation/changes/catalogue.hpp"
+#include "validation/changes/compatible_changes.hpp"
+#include "validation/changes/plan.hpp"
 
 namespace crdgate {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "validation/upgrade/api_change.hpp"
+#include "validation/changes/api_change.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/catalogue.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/path.hpp"
-#include "validation/upgrade/rules.hpp"
 
 namespace crdgate {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "validation/upgrade/scan_projection.hpp"
+#include "validation/impact/scan_projection.hpp"
 
 namespace crdgate {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "validation/upgrade/object_scan.hpp"
+#include "validation/impact/object_scan.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate {

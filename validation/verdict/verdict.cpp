@@ -4,21 +4,21 @@
 
 #include "validation/document/text.hpp"
 #include "validation/rules/bundles.hpp"
+#include "validation/rules/conflicts.hpp"
+#include "validation/rules/helm.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/manifests.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/rules/ratcheting.hpp"
 #include "validation/rules/rule_groups.hpp"
 #include "validation/rules/version_users.hpp"
+#include "validation/rules/webhook_access.hpp"
 #include "validation/verdict/catalogue.hpp"
-#include "validation/verdict/conflicts.hpp"
 #include "validation/verdict/grade.hpp"
-#include "validation/verdict/helm.hpp"
 #include "validation/verdict/old_faults.hpp"
 #include "validation/verdict/severity.hpp"
 #include "validation/verdict/suppressions.hpp"
 #include "validation/verdict/unreadable.hpp"
-#include "validation/verdict/webhook_access.hpp"
 
 namespace crdgate {
 namespace {

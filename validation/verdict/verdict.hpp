@@ -14,8 +14,8 @@
 #include "validation/model/crd.hpp"
 #include "validation/model/finding.hpp"
 #include "validation/model/release.hpp"
+#include "validation/model/sources.hpp"
 #include "validation/verdict/policy.hpp"
-#include "validation/verdict/sources.hpp"
 
 namespace crdgate {
 

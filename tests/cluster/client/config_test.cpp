@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "cluster/client/client.hpp"
-#include "cluster/client/timestamp.hpp"
 #include "cluster/client/url.hpp"
+#include "system/timestamp.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -8,9 +8,9 @@
 #include "validation/model/names.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/installed.hpp"
+#include "validation/rules/webhook_access.hpp"
 #include "validation/verdict/catalogue.hpp"
 #include "validation/verdict/old_faults.hpp"
-#include "validation/verdict/webhook_access.hpp"
 
 namespace crdgate::test {
 namespace {

@@ -1,0 +1,1 @@
+crdgate_library(crdgate_system . PUBLIC crdgate_document OpenSSL::SSL Threads::Threads)

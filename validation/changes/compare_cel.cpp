@@ -1,0 +1,119 @@
+#include "validation/changes/compare_cel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "validation/changes/catalogue.hpp"
+#include "validation/changes/compare_keywords.hpp"
+#include "validation/document/text.hpp"
+#include "validation/proofs/cel_case_analysis.hpp"
+
+namespace crdgate {
+namespace {
+
+using RuleList = std::vector<const CelRule*>;
+
+/// Takes out of both lists the rules that are in the other too. Messages play no part.
+template <typename TextOf>
+void drop_common(RuleList& one, RuleList& other, const TextOf& text_of) {
+  if (one.empty() || other.empty()) return;
+  const auto identity = [&](const CelRule* r) {
+    return std::pair(text_of(*r), r->optional_old_self.value_or(false));
+  };
+  std::set<decltype(identity(nullptr))> in_one;
+  std::set<decltype(identity(nullptr))> in_other;
+  for (const CelRule* rule : one) in_one.insert(identity(rule));
+  for (const CelRule* rule : other) in_other.insert(identity(rule));
+  std::erase_if(one, [&](const CelRule* rule) { return in_other.contains(identity(rule)); });
+  std::erase_if(other, [&](const CelRule* rule) { return in_one.contains(identity(rule)); });
+}
+
+std::string cel_type_of(const Schema& schema) {
+  return schema.int_or_string ? "int-or-string" : printable(shorten(schema.type, 20));
+}
+
+/// Empty for the formats that leave a string a string.
+std::string cel_format_of(const Schema& schema) {
+  constexpr std::array<std::string_view, 4> converted{"byte", "date", "date-time", "duration"};
+  return schema.type == "string" && std::ranges::count(converted, schema.format) > 0
+             ? std::string(schema.format)
+             : "";
+}
+
+std::string cel_list_type_of(const Schema& schema) {
+  if (schema.list_type != "map") return schema.list_type == "set" ? "set" : "";
+  return printable(shorten(fmt::format("map by {}", fmt::join(schema.list_map_keys, ", ")), 80));
+}
+
+}  // namespace
+
+std::vector<Change> RuleComparison::new_rules(const PruningView& before, const PruningView& after) {
+  RuleList added = after.schema().cel_rule_pointers();
+  if (added.empty()) return {};
+  RuleList removed = before.schema().cel_rule_pointers();
+  drop_common(added, removed, [](const CelRule& rule) { return rule.rule; });
+  drop_common(added, removed, [&](const CelRule& rule) {
+    meter_.spend(rule.rule.size());
+    return normalized_text(rule);
+  });
+  if (added.empty()) return {};
+  const std::vector<cel::ParsedRule> premises = cel::parse_rules(removed, meter_);
+  std::vector<Change> found;
+  for (const CelRule* rule : added) {
+    const std::vector<cel::ParsedRule> parsed = cel::parse_rules(std::span(&rule, 1), meter_);
+    if (!parsed.empty() && cel::is_implied(parsed.front(), premises, before, after, meter_)) continue;
+    new_.insert(rule);
+    found.push_back(
+        {.rule = &changes::cel_rule_changed,
+         .risk = Risk::refuses_values,
+         .position = rule->source["rule"].position(),
+         .what =
+             fmt::format("the CEL rule {} is {}", rule->title(), removed.empty() ? "new" : "new or changed"),
+         .fix = "Update the stored objects to pass the rule first, or let the rule accept what they hold.",
+         .refused = "a value that breaks the CEL rule " + rule->title(),
+         .keyword = {name_of(Keyword::validations), "", quote(trim(rule->rule))},
+         .cel_rules = {rule}});
+  }
+  return found;
+}
+
+std::vector<const CelRule*> RuleComparison::rules_that_see(const DiffNode& node, Alteration alteration) {
+  RuleList rules;
+  // The rules of a value that comes or goes do not see that: they only run while it is there.
+  for (const DiffNode* at = alteration == Alteration::reinterprets ? &node : node.parent; at != nullptr;
+       at = at->parent) {
+    if (at->schema == nullptr || at->schema->cel_rules.empty()) continue;
+    const auto steps = node.steps_from(*at);
+    meter_.spend(at->schema->cel_rules.size());
+    for (const CelRule& rule : at->schema->cel_rules) {
+      if (reads_.try_emplace(&rule, rule).first->second.sees(steps, alteration)) rules.push_back(&rule);
+    }
+  }
+  return rules;
+}
+
+std::vector<KeywordChange> reinterpretations(const Schema& before, const Schema& after) {
+  std::vector<KeywordChange> found;
+  const auto compare = [&](Keyword keyword, std::string (*meaning)(const Schema&)) {
+    KeywordChange change{name_of(keyword), meaning(before), meaning(after)};
+    if (change.old_value != change.new_value) found.push_back(std::move(change));
+  };
+  compare(Keyword::type, cel_type_of);
+  compare(Keyword::format, cel_format_of);
+  compare(Keyword::list_type, cel_list_type_of);
+  return found;
+}
+
+void collect_rules(const Schema& schema, std::vector<const CelRule*>& rules) {
+  if (!schema.has_cel_rules) return;
+  for (const CelRule& rule : schema.cel_rules) rules.push_back(&rule);
+  for (const Property& property : schema.properties) collect_rules(property.schema, rules);
+  if (schema.items) collect_rules(*schema.items, rules);
+  if (schema.additional_properties) collect_rules(*schema.additional_properties, rules);
+}
+
+}  // namespace crdgate

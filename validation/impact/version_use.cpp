@@ -1,0 +1,96 @@
+#include "validation/impact/version_use.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr std::size_t most_managers = 5;
+/// The API server's own limit.
+constexpr std::size_t longest_manager = 128;
+
+void add_manager(std::vector<std::string>& managers, std::string_view manager) {
+  std::string name = shorten(manager, longest_manager);
+  if (std::ranges::count(managers, name) == 0) managers.push_back(std::move(name));
+}
+
+bool was_last_applied_through(const Value& metadata, std::string_view version) {
+  // Most annotations do not hold the version at all, and need not be parsed.
+  return metadata["annotations"][last_applied_annotation].text().find(version) != std::string_view::npos &&
+         version_of(last_applied_manifest(metadata)["apiVersion"]) == version;
+}
+
+}  // namespace
+
+std::string_view version_of(const Value& api_version) {
+  return api_version.text().substr(api_version.text().rfind('/') + 1);
+}
+
+Value last_applied_manifest(const Value& metadata) {
+  const std::string_view text = metadata["annotations"][last_applied_annotation].text();
+  try {
+    return text.empty() ? Value() : parse_json(text);
+  } catch (const ParseError&) {
+    return {};
+  }
+}
+
+std::string_view last_applier(const Value& metadata) {
+  static const std::string key = fmt::format("f:{}", last_applied_annotation);
+  for (const Value& entry : metadata["managedFields"].items()) {
+    if (entry["fieldsV1"]["f:metadata"]["f:annotations"].find(key) != nullptr) return entry["manager"].text();
+  }
+  return "kubectl";
+}
+
+std::set<std::string> versions_named_by(const Value& metadata) {
+  std::set<std::string> versions;
+  for (const Value& entry : metadata["managedFields"].items())
+    versions.emplace(version_of(entry["apiVersion"]));
+  versions.emplace(version_of(last_applied_manifest(metadata)["apiVersion"]));
+  versions.erase("");
+  return versions;
+}
+
+VersionUse::VersionUse(const Value& metadata, std::string_view version)
+    : is_last_applied(was_last_applied_through(metadata, version)) {
+  for (const Value& entry : metadata["managedFields"].items()) {
+    const bool is_apply = entry["operation"].text() == "Apply";
+    is_applied_server_side = is_applied_server_side || is_apply;
+    if (version_of(entry["apiVersion"]) != version) continue;
+    has_entry = true;
+    add_manager(is_apply ? appliers : updaters, entry["manager"].text());
+  }
+  if (is_last_applied) add_manager(appliers, last_applier(metadata));
+  std::erase_if(updaters, [&](const std::string& name) { return std::ranges::count(appliers, name) > 0; });
+}
+
+void ManagerNames::add(const std::vector<std::string>& managers) {
+  names_.insert(managers.begin(), managers.end());
+  for (; names_.size() > most_managers; has_more_ = true) names_.erase(std::prev(names_.end()));
+}
+
+std::string ManagerNames::str() const {
+  std::vector<std::string> quoted;
+  std::ranges::transform(names_, std::back_inserter(quoted), quote);
+  return fmt::format("the manager{} {}{}", names_.size() == 1 ? "" : "s", list_some(quoted, most_managers),
+                     has_more_ ? " and others" : "");
+}
+
+void add_user_of_version(ObjectTally& objects, const Value& metadata, const VersionUse& use,
+                         std::size_t most_named) {
+  objects.add(metadata, HarmedObject::Effect::invalid, use.path(), false, most_named);
+  if (objects.count <= most_named) objects.named.back().managers = use.managers();
+}
+
+std::string migrate_command(std::string_view crd, std::string_view retired) {
+  return fmt::format("crdgate migrate {}{}", shell_word(printable(crd)),
+                     retired.empty() ? "" : " --retire " + shell_word(printable(retired)));
+}
+
+}  // namespace crdgate

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "validation/model/schema.hpp"
+#include "validation/proofs/visibility.hpp"
+
+namespace crdgate {
+
+/// The values that a CEL rule reads, told from its syntax alone. It may list too many, but never too few.
+class RuleReads {
+ public:
+  enum class Use {
+    /// `has(x)`.
+    presence,
+    /// `size(x)`, or a loop over `x`.
+    count,
+    /// `x == y`, where `y` is the same field of `oldSelf`.
+    immutability,
+    whole,
+  };
+
+  struct Read {
+    /// The members on the way from `self` or `oldSelf`. An empty step is any item or entry.
+    std::vector<std::optional<std::string>> path;
+    Use use;
+  };
+
+  /// A rule that cannot be parsed reads everything.
+  explicit RuleReads(const CelRule& rule);
+
+  /// Whether the rule can give another result for a stored object once the value at `steps` is altered.
+  bool sees(Steps steps, Alteration alteration) const;
+  bool tests_presence_of(Steps steps) const;
+  /// Whether it reads the value at `steps`, a part of it, or the whole of a value that holds it.
+  bool includes(Steps steps) const;
+
+ private:
+  std::vector<Read> reads_;
+};
+
+/// The rule as text that does not depend on its layout.
+std::string normalized_text(const CelRule& rule);
+
+}  // namespace crdgate

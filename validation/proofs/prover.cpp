@@ -1,0 +1,327 @@
+#include "validation/proofs/prover.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/formats/formats.hpp"
+#include "validation/objects/validator.hpp"
+#include "validation/proofs/implied_bounds.hpp"
+#include "validation/proofs/pattern_inclusion.hpp"
+
+namespace crdgate {
+namespace {
+
+/// No LimitExceeded, which a Validator would take for the fault of one constraint.
+struct OutOfProofSteps {};
+
+bool may_only_be(const StoredValues& values, std::initializer_list<std::string_view> allowed) {
+  return std::ranges::all_of(
+      std::array<std::string_view, 6>{"string", "integer", "number", "boolean", "array", "object"},
+      [&](std::string_view type) { return !values.may_be(type) || std::ranges::count(allowed, type) > 0; });
+}
+
+/// The server converts a value to each entry's type: 1.5 matches 1, 2 matches 2.0, and 65 matches "A".
+bool matches_only_itself(const Value& entry, const StoredValues& values) {
+  if (entry.is_string()) return !values.may_be("integer") || count_code_points(entry.text()) != 1;
+  if (entry.is_integer()) return !values.may_be("number");
+  return entry.is_boolean() || entry.is_null();
+}
+
+bool takes_null(const Schema& schema) {
+  return schema.enumeration.empty() && (schema.nullable || (schema.type.empty() && !schema.int_or_string));
+}
+
+}  // namespace
+
+/// But for `implies_with_null`, its members speak only of values that are not null.
+class Prover::Search {
+ public:
+  explicit Search(WorkMeter& job)
+      : meter_({.expired =
+                    [this, &job] {
+                      job.spend(steps_between_checks);
+                      spent_ += steps_between_checks;
+                      if (is_spent()) throw OutOfProofSteps();
+                      return false;
+                    },
+                .lacks_memory = job.limits().lacks_memory}) {}
+
+  bool is_spent() const { return spent_ > most_proof_steps; }
+  const StoredValues::Facts& facts(const StoredValues& values) { return values.facts(meter_); }
+
+  bool accepts(const Value& value, const Schema& schema) {
+    return oldest_.accepts(value, schema) && newest_.accepts(value, schema);
+  }
+
+  bool implies_with_null(const StoredValues& values, const Schema& schema) {
+    return (takes_null(schema) || !facts(values).may_be_null) && implies(values, schema);
+  }
+
+  /// Also tries each branch of an old `anyOf` or `oneOf` as a case of its own.
+  bool implies_by_cases(const StoredValues& values, const Schema& schema, Keyword keyword) {
+    return in_every_case(values, [&](const StoredValues& some) {
+      const auto listed = listed_values(some);
+      if (!listed) return implies(some, schema, keyword);
+      return std::ranges::all_of(*listed, [&](const Value& value) { return passes(value, schema, keyword); });
+    });
+  }
+
+  template <typename Goal>
+  bool in_every_case(const StoredValues& values, const Goal& goal) {
+    if (goal(values)) return true;
+    // Cases within cases would take exponential time.
+    if (facts(values).is_a_case) return false;
+    const auto covers = [&](const std::vector<Schema>& cases, bool are_exclusive) {
+      return !cases.empty() && std::ranges::all_of(cases, [&](const Schema& met) {
+        std::vector<const Schema*> failed;
+        for (const Schema& other : cases) {
+          if (are_exclusive && &other != &met) failed.push_back(&other);
+        }
+        return goal(values.assuming(met, failed, meter_));
+      });
+    };
+    return any_met(values, [&](const Schema& met) {
+      return covers(met.combinators->one_of, true) || covers(met.combinators->any_of, false);
+    });
+  }
+
+ private:
+  /// How often a WorkMeter asks its limits.
+  static constexpr std::size_t steps_between_checks = 2048;
+
+  template <typename Test>
+  bool any_met(const StoredValues& values, const Test& test) {
+    return std::ranges::any_of(facts(values).met, [&](const Schema* met) {
+      meter_.spend();
+      return test(*met);
+    });
+  }
+
+  bool is_among(const Schema& schema, const std::vector<const Schema*>& known) {
+    meter_.spend(1 + known.size());
+    return std::ranges::any_of(known,
+                               [&](const Schema* other) { return other->source.reads_like(schema.source); });
+  }
+
+  /// Every value, if an enum or the type leaves only a known few.
+  std::optional<std::vector<Value>> listed_values(const StoredValues& values) {
+    std::vector<Value> listed;
+    const bool has_exact_enum = any_met(values, [&](const Schema& met) {
+      meter_.spend(met.enumeration.size());
+      const auto is_exact = [&](const Value& entry) { return matches_only_itself(entry, values); };
+      if (met.enumeration.empty() || !std::ranges::all_of(met.enumeration, is_exact)) return false;
+      listed.assign(met.enumeration.begin(), met.enumeration.end());
+      return true;
+    });
+    if (!has_exact_enum && !may_only_be(values, {"boolean"})) return std::nullopt;
+    if (!has_exact_enum) listed = {false, true};
+    std::erase_if(listed, [&](const Value& value) {
+      return value.is_null() || any_met(values, [&](const Schema& met) { return refuses(value, met); });
+    });
+    return listed;
+  }
+
+  bool refuses(const Value& value, const Schema& schema) {
+    return !oldest_.accepts(value, schema) && !newest_.accepts(value, schema);
+  }
+
+  bool passes(const Value& value, const Schema& schema, Keyword keyword) {
+    if (keyword == Keyword::exclusive_minimum) keyword = Keyword::minimum;
+    if (keyword == Keyword::exclusive_maximum) keyword = Keyword::maximum;
+    // A format can make the type fail.
+    ViolationSink sink([keyword](const Violation& violation) {
+      return violation.in_all_of ? keyword == Keyword::all_of
+                                 : violation.constraint == name_of(keyword) || violation.constraint == "type";
+    });
+    for (Validator* validator : {&oldest_, &newest_})
+      validator->check_node(value, schema, Path(), false, sink);
+    return sink.found().violations.empty() && sink.found().unchecked.empty();
+  }
+
+  bool implies(const StoredValues& values, const Schema& schema) {
+    if (const auto listed = listed_values(values)) {
+      return std::ranges::all_of(*listed, [&](const Value& value) { return accepts(value, schema); });
+    }
+    bool holds = has_fitting_bounds(schema);
+    for_each_keyword(schema.keywords, [&](Keyword keyword) {
+      holds = holds &&
+              in_every_case(values, [&](const StoredValues& some) { return implies(some, schema, keyword); });
+    });
+    return holds || is_among(schema, facts(values).met);
+  }
+
+  bool implies(const StoredValues& values, const Schema& schema, Keyword keyword) {
+    meter_.spend();
+    const Combinators& branches = *schema.combinators;
+    const auto is_implied = [&](const Schema& branch) { return implies(values, branch); };
+    const auto is_excluded = [&](const Schema& branch) { return excludes(values, branch); };
+    switch (keyword) {
+      case Keyword::type:
+        return schema.type == "number" ? may_only_be(values, {"number", "integer"})
+                                       : may_only_be(values, {schema.type});
+      case Keyword::format: return implies_format(values, schema);
+      case Keyword::enumeration: return implies_enum(values, schema);
+      case Keyword::minimum:
+      case Keyword::exclusive_minimum: return implies_minimum(values, schema, meter_);
+      case Keyword::maximum:
+      case Keyword::exclusive_maximum: return implies_maximum(values, schema, meter_);
+      case Keyword::multiple_of:
+        return any_met(
+            values, [&](const Schema& met) { return met.bounds->multiple_of == schema.bounds->multiple_of; });
+      case Keyword::pattern: return implies_pattern(values, schema.pattern);
+      case Keyword::min_length:
+        return implies_least(values, schema, &Bounds::length) ||
+               implies_pattern(values, fmt::format("(?s)^.{{{}}}", *schema.bounds->length.min));
+      case Keyword::max_length:
+        return implies_most(values, schema, &Bounds::length) ||
+               (schema.bounds->length.max >= 0 &&
+                implies_pattern(values, fmt::format("(?s)^.{{0,{}}}$", *schema.bounds->length.max)));
+      case Keyword::min_items: return implies_least(values, schema, &Bounds::item_count);
+      case Keyword::max_items: return implies_most(values, schema, &Bounds::item_count);
+      case Keyword::min_properties: return implies_least(values, schema, &Bounds::property_count);
+      case Keyword::max_properties: return implies_most(values, schema, &Bounds::property_count);
+      case Keyword::required:
+        meter_.spend(schema.required.size());
+        return std::ranges::all_of(
+            schema.required, [&](std::string_view name) { return facts(values).required.contains(name); });
+      case Keyword::properties:
+        return std::ranges::all_of(schema.properties, [&](const Property& property) {
+          meter_.spend();
+          const auto member = values.member(property.name);
+          return !member || implies_with_null(*member, property.schema);
+        });
+      case Keyword::items: return schema.items && implies_with_null(values.items(), *schema.items);
+      case Keyword::all_of: return std::ranges::all_of(branches.all_of, is_implied);
+      case Keyword::any_of: return std::ranges::any_of(branches.any_of, is_implied);
+      case Keyword::one_of: {
+        const auto met = std::ranges::find_if_not(branches.one_of, is_excluded);
+        return met != branches.one_of.end() && is_implied(*met) &&
+               std::all_of(met + 1, branches.one_of.end(), is_excluded);
+      }
+      case Keyword::negation: return is_excluded(*branches.negation);
+      // `implies_with_null` reads the first, and the others only document.
+      case Keyword::nullable:
+      case Keyword::title:
+      case Keyword::description:
+      case Keyword::example:
+      case Keyword::external_docs: return true;
+      default: return false;
+    }
+  }
+
+  bool implies_least(const StoredValues& values, const Schema& schema, CountRange Bounds::* count) {
+    return implied_count(values, count, meter_).min >= ((*schema.bounds).*count).min;
+  }
+
+  bool implies_most(const StoredValues& values, const Schema& schema, CountRange Bounds::* count) {
+    const auto most = implied_count(values, count, meter_).max;
+    return most && most <= ((*schema.bounds).*count).max;
+  }
+
+  bool implies_format(const StoredValues& values, const Schema& schema) {
+    if (!is_checked_format(schema.format, newest_release)) {
+      return schema.format != "password" && implies_number_format(values, schema, meter_);
+    }
+    // A checked format also refuses all but strings and lists.
+    return may_only_be(values, {"string", "array"}) &&
+           any_met(values, [&](const Schema& met) { return met.format == schema.format; });
+  }
+
+  bool implies_enum(const StoredValues& values, const Schema& schema) {
+    return any_met(values, [&](const Schema& met) {
+      return !met.enumeration.empty() && std::ranges::all_of(met.enumeration, [&](const Value& entry) {
+        meter_.spend(schema.enumeration.size());
+        return std::ranges::find(schema.enumeration, entry) != schema.enumeration.end();
+      });
+    });
+  }
+
+  bool implies_pattern(const StoredValues& values, std::string_view pattern) {
+    // The place's own schema comes first, and if it has no pattern, it stands for any string.
+    return any_met(values, [&](const Schema& met) {
+      return (!met.pattern.empty() || &met == &values.view().schema()) &&
+             pattern_includes(pattern, met.pattern, patterns_, meter_);
+    });
+  }
+
+  /// Whether no value meets the schema.
+  bool excludes(const StoredValues& values, const Schema& schema) {
+    if (is_among(schema, facts(values).failed)) return true;
+    if (const auto listed = listed_values(values)) {
+      return std::ranges::all_of(*listed, [&](const Value& value) { return refuses(value, schema); });
+    }
+    const Combinators& branches = *schema.combinators;
+    const auto is_excluded = [&](const Schema& branch) { return excludes(values, branch); };
+    const auto are_excluded = [&](const std::vector<Schema>& cases) {
+      return !cases.empty() && std::ranges::all_of(cases, is_excluded);
+    };
+    return (may_only_be(values, {"object"}) && excludes_members(values, schema)) ||
+           std::ranges::any_of(branches.all_of, is_excluded) || are_excluded(branches.any_of) ||
+           are_excluded(branches.one_of) || (branches.negation && implies(values, *branches.negation));
+  }
+
+  bool excludes_members(const StoredValues& objects, const Schema& schema) {
+    meter_.spend(schema.required.size() + schema.properties.size());
+    const auto was_pruned = [&](std::string_view name) { return !objects.member(name); };
+    return std::ranges::any_of(schema.required, was_pruned) ||
+           std::ranges::any_of(schema.properties, [&](const Property& property) {
+             const auto member = objects.member(property.name);
+             const bool is_present =
+                 schema.is_required(property.name) || facts(objects).required.contains(property.name);
+             return member && is_present && !(facts(*member).may_be_null && takes_null(property.schema)) &&
+                    excludes(*member, property.schema);
+           });
+  }
+
+  std::size_t spent_ = 0;
+  WorkMeter meter_;
+  Patterns patterns_{meter_};
+  // Formats and number ranges differ between releases.
+  Validator oldest_{oldest_release, patterns_, meter_};
+  Validator newest_{newest_release, patterns_, meter_};
+};
+
+Prover::Prover(WorkMeter& meter) : meter_(meter) {}
+Prover::~Prover() = default;
+
+template <typename Proof>
+bool Prover::attempt(const Proof& proof) {
+  if (!search_) search_ = std::make_unique<Search>(meter_);
+  try {
+    return !search_->is_spent() && proof(*search_);
+  } catch (const JobStopped&) {
+    throw;
+  } catch (const LimitExceeded&) {
+    return false;
+  } catch (const OutOfProofSteps&) {
+    return false;
+  }
+}
+
+bool Prover::always_meet(const StoredValues& values, const Schema& schema, Keyword keyword) {
+  return attempt([&](Search& search) {
+    if (keyword == Keyword::nullable) return !search.facts(values).may_be_null;
+    if (keyword == Keyword::enumeration && search.facts(values).may_be_null) return false;
+    return has_fitting_bounds(schema) && search.implies_by_cases(values, schema, keyword);
+  });
+}
+
+bool Prover::always_meet(const StoredValues& values, const Schema& schema) {
+  return attempt([&](Search& search) { return search.implies_with_null(values, schema); });
+}
+
+bool Prover::always_have(const StoredValues& objects, std::string_view member) {
+  return attempt([&](Search& search) {
+    return search.in_every_case(
+        objects, [&](const StoredValues& some) { return search.facts(some).required.contains(member); });
+  });
+}
+
+bool Prover::meets(const Value& value, const Schema& schema) {
+  return attempt([&](Search& search) { return search.accepts(value, schema); });
+}
+
+}  // namespace crdgate

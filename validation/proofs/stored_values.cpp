@@ -1,0 +1,64 @@
+#include "validation/proofs/stored_values.hpp"
+
+#include <algorithm>
+
+namespace crdgate {
+
+const StoredValues::Facts& StoredValues::facts(WorkMeter& meter) const {
+  if (facts_) return *facts_;
+  const Schema& own = view_.schema();
+  std::vector<const Schema*> direct{&own};
+  if (parent_ != nullptr && step_.kind == Step::Kind::member) {
+    const auto [first, last] = parent_->facts(meter).members.equal_range(step_.name);
+    for (auto entry = first; entry != last; ++entry) direct.push_back(entry->second);
+  } else if (parent_ != nullptr && step_.kind == Step::Kind::items) {
+    for (const Schema* list : parent_->facts(meter).met) {
+      meter.spend();
+      if (list->items && list->items.get() != &own) direct.push_back(list->items.get());
+    }
+  }
+  Facts found;
+  // No enum takes a null, even one that lists it.
+  found.may_be_null = (own.nullable || (own.type.empty() && !own.int_or_string)) &&
+                      std::ranges::all_of(direct, [](const Schema* s) { return s->enumeration.empty(); });
+  for (const Schema* schema : direct) add(*schema, found, meter);
+  return facts_.emplace(std::move(found));
+}
+
+void StoredValues::add(const Schema& met, Facts& facts, WorkMeter& meter) const {
+  meter.spend(1 + met.required.size());
+  facts.met.push_back(&met);
+  facts.required.insert(met.required.begin(), met.required.end());
+  if (&met != &view_.schema()) {
+    meter.spend(met.properties.size());
+    for (const Property& property : met.properties) facts.members.emplace(property.name, &property.schema);
+  }
+  if (met.combinators->negation) facts.failed.push_back(met.combinators->negation.get());
+  for (const Schema& branch : met.combinators->all_of) add(branch, facts, meter);
+}
+
+bool StoredValues::may_be(std::string_view type) const {
+  // A format makes the server take a string or a list for any type that is not a number's.
+  const Schema& own = view_.schema();
+  const bool overlooks_type = !own.format.empty() && own.type != "integer" && own.type != "number";
+  return view_.may_be(type) || (overlooks_type && (type == "string" || type == "array"));
+}
+
+std::optional<StoredValues> StoredValues::member(std::string_view name) const {
+  const auto below = view_.member(name);
+  if (!below) return std::nullopt;
+  return StoredValues(this, {Step::Kind::member, name}, *below);
+}
+
+StoredValues StoredValues::assuming(const Schema& met, const std::vector<const Schema*>& failed,
+                                    WorkMeter& meter) const {
+  StoredValues fewer(parent_, step_, view_);
+  Facts& known = fewer.facts_.emplace(facts(meter));
+  known.is_a_case = true;
+  known.failed.insert(known.failed.end(), failed.begin(), failed.end());
+  meter.spend(known.met.size() + known.failed.size() + known.members.size() + known.required.size());
+  add(met, known, meter);
+  return fewer;
+}
+
+}  // namespace crdgate

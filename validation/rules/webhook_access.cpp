@@ -1,0 +1,61 @@
+#include "validation/rules/webhook_access.hpp"
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr Rule objects_unreadable{
+    "objects-unreadable",
+    Category::defect,
+    Severity::warning,
+    "crdgate's webhook may not list the objects of this CRD.",
+    "It can then only warn of an update that erases or locks them, and it denies the CRD's deletion.",
+    {.part = Example::Part::crd,
+     .bad = "{metadata: {name: widgets.ungranted.example}, spec: {group: ungranted.example}}",
+     .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
+
+constexpr Rule webhook_access_unchecked{
+    "webhook-access-unchecked",
+    Category::advice,
+    Severity::info,
+    "It could not be checked whether crdgate's webhook may list the objects of this CRD.",
+    "If it may not, it admits updates that `crdgate diff --cluster` reports as errors.",
+    {.part = Example::Part::crd,
+     .bad = "{metadata: {name: widgets.unknown.example}, spec: {group: unknown.example}}",
+     .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
+
+}  // namespace
+
+const RuleGroup webhook_access_rules{.title = "What the webhook can see",
+                                     .rules = {&objects_unreadable, &webhook_access_unchecked}};
+
+void check_webhook_access(const Crd& crd, CrdIndex& installed, FindingSink& sink) {
+  const WebhookAccess access = installed.webhook_access(crd);
+  const Location place{"", crd.source.position()};
+  if (access.state == WebhookAccess::State::refused) {
+    sink.add(objects_unreadable, place,
+             "crdgate's webhook may not list this CRD's objects, so it will admit updates that harm them",
+             list_grant_fix(crd.group, access.account));
+  } else if (access.state == WebhookAccess::State::unknown) {
+    sink.add(webhook_access_unchecked, place,
+             "whether crdgate's webhook may list this CRD's objects was not checked: " +
+                 printable(access.cause),
+             "Run this as a user who may list validatingwebhookconfigurations and create "
+             "subjectaccessreviews.")
+        .is_incomplete = true;
+  }
+}
+
+std::string list_grant_fix(std::string_view group, std::string_view account) {
+  const std::string name = printable(shorten(group, 253));
+  return fmt::format(
+      "Set the chart value storedObjects.autoGrant, or run: kubectl create clusterrole {0} --verb=list "
+      "--resource={1} && kubectl create clusterrolebinding {0} --clusterrole={0} --serviceaccount={2}",
+      shell_word("crdgate-" + name), shell_word("*." + name),
+      account.empty() ? "NAMESPACE:NAME" : shell_word(printable(shorten(account, 320))));
+}
+
+}  // namespace crdgate
