@@ -8,6 +8,7 @@
 #include "validation/changes/compare_keywords.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/deprecation.hpp"
 #include "validation/model/path.hpp"
 
 namespace crdgate {
@@ -44,15 +45,6 @@ std::string type_in_words(const Schema& schema) {
   return schema.int_or_string  ? "int-or-string"
          : schema.type.empty() ? "any type"
                                : printable(shorten(schema.type, 20));
-}
-
-/// Go's convention, and its usual variants. The text from there on, or nothing.
-std::string_view deprecation_in(std::string_view description) {
-  for (const std::string_view mark :
-       {"Deprecated:", "DEPRECATED", "Deprecated.", "Deprecated,", "Deprecated -"}) {
-    if (const auto at = description.find(mark); at != std::string_view::npos) return description.substr(at);
-  }
-  return {};
 }
 
 /// The keywords whose value is one word or number, as text. Unset ones are empty.
@@ -106,13 +98,14 @@ class VersionWalk {
  public:
   VersionWalk(std::string_view version, CompatibleChanges& found) : version_(version), found_(found) {}
 
-  void compare(const Schema& before, const Schema& after, const Path& path) {
+  void compare(const Schema& before, const Schema& after, const Path& path,
+               std::string_view field_name = {}) {
     if (before.source.reads_like(after.source)) return;
     compare_simple_keywords(before, after, path);
     compare_enums(before, after, path);
     compare_cel_rules(before, after, path);
-    if (const auto notice = deprecation_in(after.description);
-        !notice.empty() && deprecation_in(before.description).empty()) {
+    if (const auto notice = deprecation_notice(after, field_name);
+        !notice.empty() && deprecation_notice(before, field_name).empty()) {
       add(ChangeImpact::deprecated, "field-deprecated", path, printable(shorten(on_one_line(notice), 200)));
     }
     for (const std::string_view name : before.required) {
@@ -194,7 +187,7 @@ class VersionWalk {
     std::vector<const Property*> gained;
     for (const Property& property : after.properties) {
       if (const Schema* old = before.property(property.name)) {
-        compare(*old, property.schema, path.key(property.name));
+        compare(*old, property.schema, path.key(property.name), property.name);
         continue;
       }
       gained.push_back(&property);

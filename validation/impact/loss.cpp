@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "validation/model/deprecation.hpp"
 #include "validation/proofs/cel_reads.hpp"
 #include "validation/proofs/visibility.hpp"
 
@@ -29,28 +30,74 @@ bool presence_has_meaning(const ValuePair& place) {
   return false;
 }
 
+/// Whether the user chose this key, as in a map or a preserved subtree. `nodeSelector: {infra: ""}` says all
+/// that it says by its key.
+bool is_chosen_key(const ValuePair& place) {
+  if (place.parent == nullptr || place.step.kind == Step::Kind::items) return false;
+  const Schema* holder = place.parent->old_schema;
+  const bool is_in_resource =
+      place.parent->parent == nullptr || (holder != nullptr && holder->embedded_resource);
+  if (is_in_resource && is_resource_field(place.step.name)) return false;
+  return holder == nullptr || holder->property(place.step.name) == nullptr;
+}
+
+bool is_deprecated_status(const ValuePair& place) {
+  if (place.parent == nullptr) return false;
+  const ValuePair* top = &place;
+  while (top->parent->parent != nullptr) top = top->parent;
+  if (top->step.name != "status") return false;
+  for (const ValuePair* at = &place; at->parent != nullptr; at = at->parent) {
+    const std::string_view name = is_chosen_key(*at) ? std::string_view() : at->step.name;
+    if (at->old_schema != nullptr && !deprecation_notice(*at->old_schema, name).empty()) return true;
+  }
+  return false;
+}
+
+Loss loss_of_part(const ValuePair& whole, const Value& part, const Schema* schema, Step step) {
+  return loss_at({.before = &part, .old_schema = schema, .path = whole.path, .parent = &whole, .step = step});
+}
+
+Loss loss_of_object(const ValuePair& place) {
+  Loss worst = Loss::nothing;
+  for (const auto& [key, member] : place.before->members()) {
+    const Schema* schema = place.old_schema != nullptr ? place.old_schema->member(key) : nullptr;
+    worst = std::max(worst, loss_of_part(place, member, schema, {Step::Kind::member, key}));
+    if (worst == Loss::data) break;
+  }
+  if (worst > Loss::empty_object) return worst;
+  return presence_has_meaning(place) ? Loss::data : Loss::empty_object;
+}
+
+/// An item is data by being there, even an empty one.
+Loss loss_of_list(const ValuePair& place) {
+  if (place.before->items().empty()) return Loss::nothing;
+  const Schema* schema = place.old_schema != nullptr ? place.old_schema->items.get() : nullptr;
+  const auto is_deprecated = [&](const Value& item) {
+    return loss_of_part(place, item, schema, {Step::Kind::items}) == Loss::deprecated_status;
+  };
+  return std::ranges::all_of(place.before->items(), is_deprecated) ? Loss::deprecated_status : Loss::data;
+}
+
+/// What is lost, before asking whether this field itself is deprecated.
+Loss loss_of_value(const ValuePair& place) {
+  if (is_chosen_key(place)) return Loss::data;
+  const Value& value = *place.before;
+  const Value* old_default = place.old_schema != nullptr ? place.old_schema->default_value : nullptr;
+  if (old_default != nullptr && *old_default == value) return Loss::nothing;
+  if (value.is_object()) return loss_of_object(place);
+  if (value.is_array()) return loss_of_list(place);
+  return value.is_null() || (value.is_string() && value.text().empty()) ? Loss::nothing : Loss::data;
+}
+
 }  // namespace
 
 Loss loss_at(const ValuePair& place) {
-  const Value& value = *place.before;
-  const Schema* schema = place.old_schema;
-  if (schema != nullptr && schema->default_value != nullptr && *schema->default_value == value) {
-    return Loss::nothing;
-  }
-  if (!value.is_object()) {
-    const bool is_empty = value.is_null() || (value.is_string() && value.text().empty()) ||
-                          (value.is_array() && value.items().empty());
-    return is_empty ? Loss::nothing : Loss::data;
-  }
-  const auto loses_data = [&](const Member& member) {
-    return loss_at({.before = &member.value,
-                    .old_schema = schema != nullptr ? schema->member(member.key) : nullptr,
-                    .path = place.path,
-                    .parent = &place,
-                    .step = {Step::Kind::member, member.key}}) == Loss::data;
-  };
-  return std::ranges::any_of(value.members(), loses_data) || presence_has_meaning(place) ? Loss::data
-                                                                                         : Loss::empty_object;
+  const Loss loss = loss_of_value(place);
+  return loss == Loss::data ? loss_by_change_at(place) : loss;
+}
+
+Loss loss_by_change_at(const ValuePair& place) {
+  return is_deprecated_status(place) ? Loss::deprecated_status : Loss::data;
 }
 
 }  // namespace crdgate

@@ -6,14 +6,20 @@ namespace crdgate {
 
 /// From least to most serious.
 enum class Loss {
-  /// A null, an empty string or list, or the old schema's own default.
+  /// A declared field that is null, an empty string or list, or the old schema's own default.
   nothing,
   /// An empty object that shows no sign of meaning anything. Go clients write such objects for unset structs.
   empty_object,
+  /// Data under `.status`, where the old description of its field, or of one above, says it is deprecated.
+  deprecated_status,
   data,
 };
 
-/// What an object loses with the value that the update prunes at this place.
+/// What an object loses with the value that is pruned at this place. Every command asks here.
 Loss loss_at(const ValuePair& place);
+
+/// What an object loses if another value takes the place of this one. Even an empty value or a default is
+/// data then, since the object no longer says what it said.
+Loss loss_by_change_at(const ValuePair& place);
 
 }  // namespace crdgate
