@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "certs/token.hpp"
+#include "cluster/client/backoff.hpp"
 #include "cluster/client/url.hpp"
 #include "validation/document/text.hpp"
 
@@ -33,15 +34,12 @@ SharedTrust::SharedTrust(const IdentityOptions& options, ApiClient& cluster)
 void SharedTrust::synchronize(const std::stop_token& stop,
                               const std::function<void(std::vector<std::string>)>& accept) {
   stop_ = stop;
-  for (int attempts = 1;; ++attempts) {
-    try {
-      return attempt(accept);
-    } catch (const ClusterError& error) {
-      // A conflict means that another replica came first. The next attempt adopts what it wrote.
-      if (error.code == 409 && attempts < most_attempts) continue;
-      rotation_.lose_contact();
-      throw;
-    }
+  try {
+    // A conflict means that another replica came first. The next attempt adopts what it wrote.
+    retry_on_conflict(most_attempts, [&] { attempt(accept); });
+  } catch (const ClusterError&) {
+    rotation_.lose_contact();
+    throw;
   }
 }
 

@@ -21,6 +21,7 @@ constexpr int most_retries = 10;
 constexpr int most_reconnects = 3;
 constexpr std::chrono::milliseconds reconnect_pause{100};
 constexpr std::size_t error_body_limit = std::size_t{64} << 10U;
+constexpr std::size_t longest_quoted_error = 400;
 constexpr std::size_t body_limit = std::size_t{32} << 20U;
 
 /// A connection is tied to the client certificate that it was opened with.
@@ -68,7 +69,7 @@ ClusterError read_refusal(int code, Connection& connection) {
   }
   return {ClusterError::Kind::refused,
           fmt::format("the API server answered {}{}{}", code, body.empty() ? "" : ": ",
-                      printable(shorten(body, 400))),
+                      printable(shorten(body, longest_quoted_error))),
           code, std::move(status)};
 }
 
@@ -174,7 +175,10 @@ struct ApiClient::State {
       }
       ClusterError error = read_refusal(code, *pooled.connection);
       keep(std::move(pooled));
-      if (code == 401 && !std::exchange(renewed, true) && credentials.reject(credential)) continue;
+      if (code == 401 && !renewed) {
+        renewed = true;
+        if (credentials.reject(credential)) continue;
+      }
       const bool may_retry =
           call.obeys_retry_after && retry_after && (code == 429 || code >= 500) && retries < most_retries;
       if (!may_retry || *retry_after >= time_until(context.deadline)) throw std::move(error);

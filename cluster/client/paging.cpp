@@ -1,6 +1,7 @@
 #include "cluster/client/paging.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/format.h>
 
@@ -12,26 +13,78 @@ namespace {
 constexpr std::string_view metadata_list =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-void read_pages(ApiClient& client, const ListQuery& query, std::string token, const CallContext& context,
-                const std::function<void(Value)>& visit) {
-  for (bool just_resumed = false;;) {
-    bool visited = false;
+constexpr int most_restarts = 3;
+
+}  // namespace
+
+std::uint64_t revision_of(const Value& metadata) {
+  const std::string_view text = metadata["resourceVersion"].text();
+  std::uint64_t revision = 0;
+  std::from_chars(text.begin(), text.end(), revision);
+  return revision;
+}
+
+Pager::Pager(ApiClient& client, ListQuery query, std::function<void()> on_restart)
+    : client_(client), query_(std::move(query)), on_restart_(std::move(on_restart)) {}
+
+void Pager::read_next(const CallContext& context, const ItemVisitor& visitor) {
+  for (bool has_resumed = false;; has_resumed = true) {
     try {
-      token = read_page(client, query, token, context, {[&](Value item) {
-                          visited = true;
-                          visit(std::move(item));
-                        }})["continue"]
-                  .text();
-      if (token.empty()) return;
-      just_resumed = false;
+      return read_page(context, visitor);
     } catch (const ClusterError& error) {
-      token = error.status["metadata"]["continue"].text();
-      if (error.code != 410 || token.empty() || visited || std::exchange(just_resumed, true)) throw;
+      if (resume_after_expiry(error)) {
+        if (has_resumed) throw;
+        continue;
+      }
+      // A first page has no token, so it comes again from another snapshot. With no restart left, an expired
+      // token fails again, until the caller gives up.
+      const bool must_restart =
+          token_.empty() ? passed_ > 0 : error.code == 410 && ++restarts_ <= most_restarts;
+      if (must_restart && on_restart_) restart();
+      throw;
     }
   }
 }
 
-}  // namespace
+void Pager::read_page(const CallContext& context, const ItemVisitor& visitor) {
+  std::size_t arrived = 0;
+  const auto is_new = [&] {
+    if (++arrived <= passed_of_page_) return false;
+    ++passed_of_page_;
+    ++passed_;
+    return true;
+  };
+  ItemVisitor unseen{.projection = visitor.projection};
+  unseen.on_item = [&](Value item) {
+    if (is_new()) visitor.on_item(std::move(item));
+  };
+  if (visitor.on_past_limit) {
+    unseen.on_past_limit = [&](const Value& metadata, std::string_view cause) {
+      if (is_new()) visitor.on_past_limit(metadata, cause);
+    };
+  }
+  const Value metadata = crdgate::read_page(client_, query_, token_, context, unseen);
+  if (token_.empty()) revision_ = revision_of(metadata);
+  token_ = metadata["continue"].text();
+  has_ended_ = token_.empty();
+  passed_of_page_ = 0;
+  const std::int64_t remaining = has_ended_ ? 0 : metadata["remainingItemCount"].integer();
+  total_ = has_ended_ || remaining > 0 ? passed_ + static_cast<std::size_t>(remaining) : 0;
+}
+
+/// For a snapshot that has expired, the server offers to go on from the same key in a newer one.
+bool Pager::resume_after_expiry(const ClusterError& error) {
+  const std::string_view offered = error.status["metadata"]["continue"].text();
+  if (error.code != 410 || offered.empty() || passed_of_page_ > 0) return false;
+  token_ = offered;
+  return true;
+}
+
+void Pager::restart() {
+  on_restart_();
+  token_.clear();
+  passed_ = passed_of_page_ = 0;
+}
 
 Value read_page(ApiClient& client, const ListQuery& query, std::string_view token, const CallContext& context,
                 const ItemVisitor& visitor) {
@@ -56,25 +109,7 @@ Value read_page(ApiClient& client, const ListQuery& query, std::string_view toke
 
 void list_all(ApiClient& client, const ListQuery& query, const CallContext& context,
               const std::function<void(Value)>& visit) {
-  read_pages(client, query, "", context, visit);
-}
-
-std::size_t count_all(ApiClient& client, const ListQuery& query, const CallContext& context,
-                      const std::function<void(Value)>& visit) {
-  std::size_t count = 0;
-  const Value metadata = read_page(client, query, "", context, {[&](Value item) {
-                                     ++count;
-                                     visit(std::move(item));
-                                   }});
-  const std::string token(metadata["continue"].text());
-  if (token.empty()) return count;
-  if (const auto remaining = metadata["remainingItemCount"].integer(); remaining > 0) {
-    return count + static_cast<std::size_t>(remaining);
-  }
-  // The server does not count under a selector.
-  const ListQuery rest{.path = query.path, .metadata_only = true, .page_timeout = query.page_timeout};
-  read_pages(client, rest, token, context, [&count](const Value& /*item*/) { ++count; });
-  return count;
+  for (Pager pager(client, query); !pager.has_ended();) pager.read_next(context, {visit});
 }
 
 }  // namespace crdgate

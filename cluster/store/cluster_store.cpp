@@ -93,10 +93,9 @@ ListStatus ClusterObjects::for_each_object(const Crd& crd, std::string_view vers
 
 ListStatus ClusterObjects::count_objects(const Crd& crd, std::string_view version, std::size_t samples,
                                          std::size_t& count, const std::function<void(Value)>& visit) {
-  constexpr std::size_t largest_page = 500;
   const ListQuery query{.path = ObjectList(crd, version).path(),
                         .metadata_only = true,
-                        .page_size = std::clamp<std::size_t>(samples, 1, largest_page)};
+                        .page_size = std::clamp<std::size_t>(samples, 1, usual_page_size)};
   std::vector<Value> sampled;
   const Projection identity = identity_projection();
   const auto sample = [&](const Value& object) {
@@ -105,12 +104,18 @@ ListStatus ClusterObjects::count_objects(const Crd& crd, std::string_view versio
   ListStatus status;
   try {
     // If the last attempt fails on the way, the count is of those that it saw.
-    with_retries(context_, access_request_for(crd), [&] {
-      count = 0;
-      sampled.clear();
-      if (samples > largest_page) return list_all(client_, query, context_, sample);
-      count = count_all(client_, query, context_, sample);
-    });
+    with_retries(
+        context_, [&](const ClusterError& error) { return error.code == 403 && access_request_for(crd)(); },
+        [&] {
+          count = 0;
+          sampled.clear();
+          Pager pager(client_, query);
+          do {
+            pager.read_next(context_, {sample});
+            pager.set_page_size(usual_page_size);
+          } while (!pager.has_ended() && (count < samples || pager.total() == 0));
+          count = pager.total();
+        });
   } catch (const ClusterError& error) {
     status = explain(error, crd);
   }

@@ -20,14 +20,6 @@ constexpr std::size_t first_page_size = 50;
 constexpr std::size_t fewest_from_cache = 1000;
 constexpr int most_restarts = 3;
 
-/// The revision of etcd that a list reflects, or 0.
-std::uint64_t revision_of(const Value& list_metadata) {
-  const std::string_view text = list_metadata["resourceVersion"].text();
-  std::uint64_t revision = 0;
-  std::from_chars(text.begin(), text.end(), revision);
-  return revision;
-}
-
 class ObjectReader {
  public:
   ObjectReader(ApiClient& client, const ObjectList& list, const CallContext& context,
@@ -85,14 +77,17 @@ class ObjectReader {
 
   Value read_next_page(std::size_t size) {
     Value metadata;
-    with_retries(context_, request_access_, [&] {
-      try {
-        metadata = read_once({.path = list_.path(), .page_size = size});
-      } catch (const ClusterError& error) {
-        if (error.kind != ClusterError::Kind::cancelled) prepare_retry(error);
-        throw;
-      }
-    });
+    with_retries(
+        context_,
+        [&](const ClusterError& error) { return error.code == 403 && request_access_ && request_access_(); },
+        [&] {
+          try {
+            metadata = read_once({.path = list_.path(), .page_size = size});
+          } catch (const ClusterError& error) {
+            if (error.kind != ClusterError::Kind::cancelled) prepare_retry(error);
+            throw;
+          }
+        });
     return metadata;
   }
 
@@ -176,24 +171,6 @@ std::string ObjectList::collection_of(const ObjectName& object) const {
 ObjectName name_of_object(const Value& object) {
   return {std::string(object["metadata"]["namespace"].text()),
           std::string(object["metadata"]["name"].text())};
-}
-
-void with_retries(const CallContext& context, const RequestAccess& request_access,
-                  const std::function<void()>& call) {
-  constexpr auto for_new_grant = 10s;
-  std::chrono::milliseconds patience{};
-  for (Backoff backoff;;) {
-    try {
-      return call();
-    } catch (const ClusterError& error) {
-      // An API server that has just restarted can answer 403 or 404, so the patience never shrinks.
-      patience = std::max(patience, patience_for(error));
-      if (error.code == 403 && request_access && request_access()) {
-        patience = std::max<std::chrono::milliseconds>(patience, for_new_grant);
-      }
-      if (!backoff.wait(patience, context)) throw;
-    }
-  }
 }
 
 bool read_first_objects(ApiClient& client, const ObjectList& list, const CallContext& context,

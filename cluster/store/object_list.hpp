@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "cluster/client/backoff.hpp"
 #include "cluster/client/client.hpp"
 #include "validation/model/sources.hpp"
 
@@ -41,10 +42,6 @@ class ObjectList {
 
 /// Called after a 403. Returns whether the right to list has been granted, and is about to take effect.
 using RequestAccess = std::function<bool()>;
-
-/// Makes a call until it succeeds or its error has lasted. Throws that ClusterError.
-void with_retries(const CallContext& context, const RequestAccess& request_access,
-                  const std::function<void()>& call);
 
 /// Passes the first few objects, in one attempt. Returns whether those are all. Throws ClusterError.
 bool read_first_objects(ApiClient& client, const ObjectList& list, const CallContext& context,

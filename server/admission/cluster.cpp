@@ -17,10 +17,12 @@ Cluster::Cluster(ClusterConfig config, std::string account, std::string granted_
 
 ClusterStore Cluster::store(CallContext context, ClusterReading reading) {
   reading.request_access = [this](const Crd& crd, const CallContext& call) {
-    return grant_ && grant_->extend_to(crd.name, call);
+    return grant_ && grant_->is_about_to_allow(crd.name, call);
   };
   reading.webhook_access = [this](const Crd& crd, const CallContext& call) {
-    return grant_ && grant_->is_active() ? WebhookAccess() : own_access(client_, crd, call, account_);
+    return grant_ && grant_->is_active() && ListGrant::may_grant(crd.name)
+               ? WebhookAccess()
+               : own_access(client_, crd, call, account_);
   };
   return {client_, names_, std::move(context), std::move(reading)};
 }

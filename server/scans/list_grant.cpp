@@ -1,5 +1,7 @@
 #include "server/scans/list_grant.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -15,19 +17,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Value rule_for(std::string_view verb, std::string_view group, Value resources) {
+/// The chart's ValidatingAdmissionPolicy refuses a whole write that names one of these.
+constexpr auto built_in_api_groups = std::to_array<std::string_view>(
+    {"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
+     "authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io", "coordination.k8s.io",
+     "discovery.k8s.io", "events.k8s.io", "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io",
+     "networking.k8s.io", "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io", "scheduling.k8s.io",
+     "storage.k8s.io", "storagemigration.k8s.io"});
+constexpr int most_role_writes = 8;
+/// After this long, a CRD that is still refused is waited for again, since its binding may be new.
+constexpr auto memory_of_refusal = 2min;
+
+Value rule_for(Value verbs, std::string_view group, Value resources) {
   return Value::object({{"apiGroups", Value::array({group})},
                         {"resources", std::move(resources)},
-                        {"verbs", Value::array({verb})}});
+                        {"verbs", std::move(verbs)}});
 }
 
 /// The same on every replica, so that they do not undo one another's writes.
 Value rules_for(const std::set<std::string>& crds) {
   std::map<std::string_view, Value> plurals_by_group;
-  for (const std::string_view name : crds)
-    plurals_by_group[group_of(name)].push(name.substr(0, name.find('.')));
+  for (const std::string_view name : crds) {
+    if (ListGrant::may_grant(name)) plurals_by_group[group_of(name)].push(name.substr(0, name.find('.')));
+  }
   Value rules;
-  for (auto& [group, plurals] : plurals_by_group) rules.push(rule_for("list", group, std::move(plurals)));
+  for (auto& [group, plurals] : plurals_by_group) {
+    rules.push(rule_for(Value::array({"list"}), group, std::move(plurals)));
+  }
   return rules;
 }
 
@@ -39,26 +55,36 @@ ListGrant::ListGrant(ApiClient& client, std::string role)
       path_("/apis/rbac.authorization.k8s.io/v1/clusterroles/" + url_escape(role_)),
       thread_([this](const std::stop_token& stop) { repeat(stop); }) {}
 
+bool ListGrant::may_grant(std::string_view crd) {
+  return std::ranges::count(built_in_api_groups, group_of(crd)) == 0;
+}
+
+bool ListGrant::is_about_to_allow(std::string_view crd, const CallContext& context) {
+  if (!may_grant(crd) || !extend_to(crd, context)) return false;
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(first_refusals_,
+                [&](const auto& refusal) { return now > refusal.second + memory_of_refusal; });
+  return now < first_refusals_.emplace(crd, now).first->second + time_to_take_effect;
+}
+
 bool ListGrant::extend_to(std::string_view crd, const CallContext& context) {
   if (!updating_.try_lock(context)) {
     throw ClusterError(ClusterError::Kind::timeout, "timed out granting the right to list");
   }
   const std::lock_guard lock(updating_, std::adopt_lock);
   std::string fault;
-  for (Backoff backoff;;) {
-    try {
-      fault = update_role(crd, context);
-      break;
-    } catch (const ClusterError& error) {
-      if (error.code == 403 || error.code == 404 || error.code == 422) {
-        fault = error.what();
-        break;
-      }
-      if (!backoff.wait(error.code == 409 ? 5s : patience_for(error), context)) throw;
-    }
+  try {
+    with_retries(context, {}, [&] {
+      fault = retry_on_conflict(most_role_writes, [&] { return update_role(crd, context); });
+    });
+  } catch (const ClusterError& error) {
+    if (error.code != 403 && error.code != 404 && error.code != 422) throw;
+    fault = error.what();
   }
   is_active_ = fault.empty();
-  if (std::exchange(logged_fault_, fault) != fault) {
+  if (logged_fault_ != fault) {
+    logged_fault_ = fault;
     Value fields = Value::object({{"role", role_}});
     if (!fault.empty()) fields.set("failure", fault);
     log(fault.empty() ? LogLevel::info : LogLevel::warning,
@@ -80,13 +106,17 @@ std::string ListGrant::update_role(std::string_view crd, const CallContext& cont
     return fmt::format("the ValidatingAdmissionPolicy {} is not in force", role_);
   }
   role.set("rules", std::move(rules));
-  if (!is_up_to_date) client_.replace(path_, role, context);
+  if (is_up_to_date) return "";
+  client_.replace(path_, role, context);
+  const std::scoped_lock lock(mutex_);
+  first_refusals_.clear();
   return "";
 }
 
-/// The rule that is tried is harmless, but is not for `list`.
+/// Tries a rule that grants nothing real, with a verb that the policy refuses.
 bool ListGrant::policy_is_in_force(Value role, const CallContext& context) {
-  role.set("rules", Value::array({rule_for("get", "probe.crdgate.dev", Value::array({"probes"}))}));
+  role.set("rules",
+           Value::array({rule_for(Value::array({"get"}), "probe.crdgate.dev", Value::array({"probes"}))}));
   try {
     client_.replace(path_ + "?dryRun=All", role, context);
     return false;
@@ -120,7 +150,8 @@ void ListGrant::repeat(const std::stop_token& stop) {
     }
     std::unique_lock lock(mutex_);
     change_expected_.wait_for(lock, stop, is_settled ? 60s : 5s, [this] { return expects_change_; });
-    if (!std::exchange(expects_change_, false)) continue;
+    if (!expects_change_) continue;
+    expects_change_ = false;
     lock.unlock();
     // The API server stores a CRD only after its review, and a chart brings many at once.
     sleep_unless_stopped(stop, 1s);

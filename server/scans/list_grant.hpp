@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -12,7 +14,8 @@
 
 namespace crdgate {
 
-/// Keeps one ClusterRole's rules in step with the installed CRDs, so that this server may list their objects.
+/// Keeps one ClusterRole's rules in step with the installed CRDs, so that this server may list and watch
+/// their objects.
 ///
 /// That takes `escalate` on the role, which a ValidatingAdmissionPolicy of the same name must limit. The role
 /// is written only after a dry run has shown that policy to be in force. For any number of threads.
@@ -21,9 +24,12 @@ class ListGrant {
   /// `client` must outlive this.
   ListGrant(ApiClient& client, std::string role);
 
-  /// Brings the role up to date now, with this CRD in it. False if the role cannot be used. Throws
-  /// ClusterError if the API server keeps failing.
-  bool extend_to(std::string_view crd, const CallContext& context);
+  /// False for a CRD in a built-in API group, which the policy refuses.
+  static bool may_grant(std::string_view crd);
+
+  /// Call it after a 403 for the objects of `crd`. It brings the role up to date, and returns whether that is
+  /// recent enough for the API server not to know yet. Throws ClusterError if the API server keeps failing.
+  bool is_about_to_allow(std::string_view crd, const CallContext& context);
   /// A CRD is about to be created or deleted.
   void expect_change();
 
@@ -33,6 +39,8 @@ class ListGrant {
 
  private:
   void repeat(const std::stop_token& stop);
+  /// Brings the role up to date, with `crd` in it unless that is empty. False if the role cannot be used.
+  bool extend_to(std::string_view crd, const CallContext& context);
   /// Returns why the role cannot be used, or "".
   std::string update_role(std::string_view crd, const CallContext& context);
   bool policy_is_in_force(Value role, const CallContext& context);
@@ -47,6 +55,8 @@ class ListGrant {
   std::mutex mutex_;
   std::condition_variable_any change_expected_;
   bool expects_change_ = false;
+  /// By CRD, since the role was last written.
+  std::map<std::string, std::chrono::steady_clock::time_point> first_refusals_;
   std::jthread thread_;
 };
 

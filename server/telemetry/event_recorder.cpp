@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 #include <openssl/sha.h>
 
+#include "cluster/client/backoff.hpp"
 #include "cluster/client/client.hpp"
 #include "server/telemetry/log.hpp"
 #include "system/timestamp.hpp"
@@ -66,7 +67,8 @@ void raise_count(ApiClient& client, const Event& event, const CallContext& conte
 }
 
 void create_or_count(ApiClient& client, const Event& event, bool raises_count, const CallContext& context) {
-  for (int attempt = 1;; ++attempt) {
+  // Another replica may create or count the same Event at the same moment.
+  retry_on_conflict(most_attempts, [&] {
     try {
       client.create(collection, object_for(event), context);
       return;
@@ -75,12 +77,12 @@ void create_or_count(ApiClient& client, const Event& event, bool raises_count, c
     }
     try {
       if (raises_count) raise_count(client, event, context);
-      return;
     } catch (const ClusterError& error) {
-      // Another replica has counted at the same moment, or the Event has just expired.
-      if ((error.code != 409 && error.code != 404) || attempt == most_attempts) throw;
+      if (error.code != 404) throw;
+      // The Event has just expired.
+      client.create(collection, object_for(event), context);
     }
-  }
+  });
 }
 
 }  // namespace

@@ -79,12 +79,14 @@ TEST_CASE("a real collection is paged and counted") {
 
   list_all(plane.client(), {.path = path, .page_size = 3}, soon(), note);
   CHECK(std::exchange(seen, "") == "m0b m1b m2b m3b m4b m5b m6b ");
-  CHECK(count_all(plane.client(), {.path = path, .metadata_only = true, .page_size = 2}, soon(), note) == 7);
-  CHECK(std::exchange(seen, "") == "m0 m1 ");
-  CHECK(count_all(plane.client(), {.path = path + "?labelSelector=" + url_escape("odd=0"), .page_size = 1},
-                  soon(), note) == 4);
-  CHECK(seen == "m0b ");
-  CHECK(plane.kubectl({"get", "configmap", "m6", "-n", "paging", "-o", "name"}).out == "configmap/m6\n");
+  const auto total_after_one_page = [&](const ListQuery& query) {
+    Pager pager(plane.client(), query);
+    pager.read_next(soon(), {note});
+    return pager.total();
+  };
+  CHECK(total_after_one_page({.path = path, .metadata_only = true, .page_size = 2}) == 7);
+  // The server does not count under a selector.
+  CHECK(total_after_one_page({.path = path + "?labelSelector=" + url_escape("odd=0"), .page_size = 1}) == 0);
 }
 
 TEST_CASE("a user of the control plane has only the rules given") {

@@ -225,4 +225,31 @@ Value parse_json_list(const ChunkSource& source, const ItemVisitor& visitor, con
   return list;
 }
 
+void parse_json_events(const ChunkSource& source,
+                       const std::function<const ItemVisitor&(std::string_view type)>& visitor_for,
+                       const std::function<bool()>& wants_more, const Limits& job) {
+  const Projection everything;
+  JsonSlicer slicer(source, job);
+  while (wants_more() && !slicer.at_end()) {
+    if (slicer.next_token() != '{') JsonSlicer::fail("an event is not an object");
+    std::string type;
+    std::string object;
+    const ItemVisitor* visitor = nullptr;
+    slicer.for_each_element('}', [&] {
+      std::string key_text;
+      const std::string_view key = slicer.copy_key(key_text);
+      if (key == "type") {
+        slicer.copy_value(type);
+        visitor = &visitor_for(parse_json(type).text());
+      } else if (key == "object" && visitor != nullptr) {
+        slicer.project_value(visitor->projection != nullptr ? *visitor->projection : everything, object);
+      } else {
+        slicer.pass_value(nullptr);
+      }
+    });
+    if (visitor == nullptr || object.empty()) JsonSlicer::fail("an event has no type, or no object after it");
+    visit_item(object, *visitor, {}, job);
+  }
+}
+
 }  // namespace crdgate

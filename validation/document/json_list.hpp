@@ -24,4 +24,10 @@ struct ItemVisitor {
 Value parse_json_list(const ChunkSource& source, const ItemVisitor& visitor,
                       const DocumentLimits& limits = {}, const Limits& job = {});
 
+/// Reads the events of a Kubernetes watch as they arrive, until the text ends or `wants_more` returns false.
+/// `visitor_for` gets each event's `type`, and returns the visitor of that event's `object`.
+void parse_json_events(const ChunkSource& source,
+                       const std::function<const ItemVisitor&(std::string_view type)>& visitor_for,
+                       const std::function<bool()>& wants_more, const Limits& job = {});
+
 }  // namespace crdgate

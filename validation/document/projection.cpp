@@ -4,7 +4,9 @@ namespace crdgate {
 
 Projection identity_projection() {
   auto metadata = std::make_unique<Projection>(Projection{.keeps_other_members = false});
-  for (const char* key : {"name", "namespace"}) metadata->members[key] = std::make_unique<Projection>();
+  for (const char* key : {"name", "namespace", "resourceVersion"}) {
+    metadata->members[key] = std::make_unique<Projection>();
+  }
   Projection root{.keeps_other_members = false};
   root.members["metadata"] = std::move(metadata);
   return root;

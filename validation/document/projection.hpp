@@ -20,7 +20,7 @@ struct Projection {
   std::unique_ptr<Projection> items;
 };
 
-/// Only `metadata.name` and `metadata.namespace`.
+/// Only the name, the namespace and the resourceVersion in `metadata`.
 Projection identity_projection();
 
 Value project(const Value& value, const Projection& projection);
