@@ -258,7 +258,9 @@ Action bind_serve(CLI::App& command) {
   command.add_option("--context", options->context, "A context of that file")
       ->type_name("NAME")
       ->needs(kubeconfig);
-  command.add_option("--bind-address", listen.address, "The address to listen on (default: all)")
+  command
+      .add_option("--bind-address", listen.address,
+                  "The address of both ports; :: for all (default: all in a pod, else 127.0.0.1)")
       ->type_name("IP");
   const CLI::Validator is_port = CLI::Range(1, 65535).description("");
   command.add_option("--port", listen.port, "The TLS port, for reviews (default: 8443)")
@@ -275,7 +277,7 @@ Action bind_serve(CLI::App& command) {
                "How long to serve after SIGTERM (default: 5s)");
   command
       .add_option("--auto-grant", options->auto_grant_role,
-                  "Keep this ClusterRole allowing list on the objects of every installed CRD")
+                  "Keep this ClusterRole allowing list and watch on the objects of every installed CRD")
       ->type_name("ROLE");
   command
       .add_option("--service-account", options->service_account,
