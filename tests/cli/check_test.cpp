@@ -131,6 +131,16 @@ TEST_CASE("samples are validated against their CRD, and CRDs are checked for nam
   CHECK_THAT(clash.out, has_text("backups.example.com"));
 }
 
+TEST_CASE("a sample with a misspelt field is an error, also in a status that a create would drop") {
+  const Project project;
+  const std::string crd =
+      with(valid_crd, "      schema:\n", "      subresources: {status: {}}\n      schema:\n") +
+      "            status: {type: object, properties: {phase: {type: string}}}\n";
+  CHECK(project.check(crd + backup("a", "{storag: s3}")).status == 1);
+  CHECK(project.check(crd + backup("a", "{storage: s3}") + "status: {phaze: Done}").status == 1);
+  CHECK(project.check(crd + backup("a", "{storage: s3}") + "status: {phase: 1}").status == 0);
+}
+
 TEST_CASE("a YAML warning in a List belongs to its own item") {
   const Project project;
   const std::string second =

@@ -40,9 +40,9 @@ constexpr Rule sample_invalid{"sample-invalid",
 constexpr Rule sample_field_dropped{
     "sample-field-dropped",
     Category::defect,
-    Severity::warning,
+    Severity::error,
     "A custom resource among the inputs has a field that its CRD prunes.",
-    "The field is never stored, and under strict validation the resource is refused.",
+    "kubectl refuses the resource, also for a field under `status`. A client that does not ask for strict validation loses the field.",
     {.part = Part::resource,
      .bad = "{spec: {sise: 1}}",
      .good = "{spec: {size: 1}}",
@@ -95,15 +95,17 @@ void check_sample(RuleContext& in, Value resource) {
             fmt::format("{} is of a version that the CRD does not serve", subject), "Use a served version.");
     return;
   }
-  if (version->has_status()) resource.erase("status");
   check_sample_name(in, resource, subject, version->name);
   const auto flag_undeclared = [&](const Path& path, const Value& dropped) {
     in.flag(
         sample_field_dropped, {path.str(), dropped.position, version->name},
         dropped.is_null()
-            ? fmt::format("{} has a null in a field that is not declared, which kubectl refuses as unknown",
-                          subject)
-            : fmt::format("{} would lose this field, which the CRD does not declare", subject),
+            ? fmt::format(
+                  "{} has a null in a field that is not declared, which kubectl create and a server-side apply refuse",
+                  subject)
+            : fmt::format(
+                  "{} has a field that the CRD does not declare, so kubectl refuses it, or the field is lost",
+                  subject),
         dropped.is_null() ? "Remove it, or declare it in the schema."
                           : "Correct its name, or declare it in the schema.");
   };
@@ -116,6 +118,7 @@ void check_sample(RuleContext& in, Value resource) {
   normalize_resource(resource, in.crd, *version, in.meter, [&](const Path& path, const Value& dropped) {
     if (!dropped.is_null()) flag_undeclared(path, dropped);
   });
+  // A create drops the status only now: an unknown field in it has been refused already.
   if (version->has_status()) resource.erase("status");
   const Validation validation = in.validator.check_resource(resource, *version);
   for (const Violation& constraint : validation.unchecked) {
