@@ -13,11 +13,12 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# Whose stored objects crdgate may list. Without access it can only warn of a risky change, and denies a deletion.
+# Whose stored objects crdgate may list and watch. Where it may not, it denies a risky change and a deletion.
 storedObjects:
-  # The pods keep a role that lets them list the objects of every CRD, also of those installed later. A
-  # ValidatingAdmissionPolicy limits what they can put in it. From Kubernetes 1.30.
-  autoGrant: false
+  # The pods keep a role that lets them read the objects of every CRD, also of those installed later. A
+  # ValidatingAdmissionPolicy limits what they can put in it, so it needs Kubernetes 1.30. If unset, it is on from that
+  # release, unless you choose the pods' rights yourself: with apiGroups, allGroups, certificates.tokens or rbac.create.
+  autoGrant: null
   # API groups of CRDs, such as cert-manager.io.
   apiGroups: []
   # Also what operators add to the "view" role, and any ClusterRole labelled crdgate.dev/aggregate-to-reader=true.

@@ -1,4 +1,5 @@
 # Rendered from charts/crdgate by `make manifests`. Replace the image "crdgate" with yours: see docs/install.md.
+# It needs Kubernetes 1.30 or later. For an older cluster, render the chart with `helm template --kube-version`.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -47,6 +48,15 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: crdgate-granted
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: crdgate
   labels:
     app.kubernetes.io/name: "crdgate"
@@ -60,11 +70,16 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [get]
-  # To publish the CA bundle and the caller token.
+  # To publish the CA bundle and the caller token. From Kubernetes 1.30, a ValidatingAdmissionPolicy allows no more.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [crdgate]
     verbs: [get, patch]
+  # To keep that role in step with the CRDs. A ValidatingAdmissionPolicy of the same name limits its rules.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [crdgate-granted]
+    verbs: [get, update, patch, escalate]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -84,6 +99,23 @@ aggregationRule:
           operator: DoesNotExist
     - matchLabels:
         crdgate.dev/aggregate-to-reader: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: crdgate-granted
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: crdgate-granted
+subjects:
+  - kind: ServiceAccount
+    name: crdgate
+    namespace: "crdgate"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -283,6 +315,7 @@ spec:
             - --health-port=8080
             - --log-level=info
             - --service-account=crdgate:crdgate
+            - --auto-grant=crdgate-granted
             - --audit-interval=5m
             - --shutdown-delay=5s
             - --memory-limit=$(MEMORY_LIMIT)
@@ -355,3 +388,119 @@ webhooks:
     matchConditions:
       - name: spec-changes
         expression: request.operation != 'UPDATE' || object.spec != oldObject.spec
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: crdgate-granted
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [rbac.authorization.k8s.io]
+        apiVersions: ["*"]
+        resources: [clusterroles]
+        resourceNames: [crdgate-granted]
+        operations: [UPDATE]
+  matchConditions:
+    - name: by-crdgate
+      expression: "request.userInfo.username == 'system:serviceaccount:crdgate:crdgate'"
+  variables:
+    - name: rules
+      expression: "has(object.rules) && object.rules != null ? object.rules : []"
+    - name: builtInGroups
+      expression: >-
+        ['admissionregistration.k8s.io', 'apiextensions.k8s.io', 'apiregistration.k8s.io', 'authentication.k8s.io',
+        'authorization.k8s.io', 'certificates.k8s.io', 'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io',
+        'flowcontrol.apiserver.k8s.io', 'internal.apiserver.k8s.io', 'networking.k8s.io', 'node.k8s.io',
+        'rbac.authorization.k8s.io', 'resource.k8s.io', 'scheduling.k8s.io', 'storage.k8s.io', 'storagemigration.k8s.io']
+  validations:
+    - expression: variables.rules.all(r, r.verbs.all(v, v in ['list', 'watch']))
+      message: crdgate may grant itself only the verbs list and watch
+    - expression: >-
+        variables.rules.all(r, !has(r.nonResourceURLs) && has(r.apiGroups) &&
+        r.apiGroups.all(g, g.matches('^[-a-z0-9]+([.][-a-z0-9]+)+$')))
+      message: crdgate may grant itself only API groups with a dot in their name
+    - expression: variables.rules.all(r, !has(r.apiGroups) || !r.apiGroups.exists(g, g in variables.builtInGroups))
+      message: crdgate may not grant itself a built-in API group
+    - expression: variables.rules.all(r, has(r.resources) && r.resources.all(n, n.matches('^[-a-z0-9]+$')))
+      message: crdgate may grant itself only plain resource names
+    - expression: "!has(object.aggregationRule)"
+      message: crdgate may not make its role aggregate others
+    - expression: object.metadata.?labels == oldObject.metadata.?labels
+      message: crdgate may not change the labels of its role
+    - expression: object.metadata.?annotations == oldObject.metadata.?annotations
+      message: crdgate may not change the annotations of its role
+    - expression: object.metadata.?finalizers == oldObject.metadata.?finalizers
+      message: crdgate may not change the finalizers of its role
+    - expression: object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+      message: crdgate may not change the ownerReferences of its role
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: crdgate
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: ["*"]
+        resources: [validatingwebhookconfigurations]
+        resourceNames: [crdgate]
+        operations: [UPDATE]
+  matchConditions:
+    - name: by-crdgate
+      expression: "request.userInfo.username == 'system:serviceaccount:crdgate:crdgate'"
+  validations:
+    - expression: >-
+        dyn(oldObject.metadata).all(k, k in ['generation', 'managedFields', 'resourceVersion'] || k in dyn(object.metadata)) &&
+        dyn(object.metadata).all(k, k in ['generation', 'managedFields', 'resourceVersion'] ||
+        k in dyn(oldObject.metadata) && dyn(object.metadata)[k] == dyn(oldObject.metadata)[k])
+      message: crdgate may not change the metadata of its webhook configuration
+    - expression: has(object.webhooks) && object.webhooks.map(w, w.name) == oldObject.webhooks.map(w, w.name)
+      message: crdgate may not add, remove or rename a webhook
+    - expression: >-
+        object.webhooks.all(new, oldObject.webhooks.all(old, new.name != old.name ||
+        dyn(old).all(k, k in ['clientConfig'] || k in dyn(new)) &&
+        dyn(new).all(k, k in ['clientConfig'] ||
+        k in dyn(old) && dyn(new)[k] == dyn(old)[k]) &&
+        dyn(old.clientConfig).all(k, k in ['caBundle', 'service'] || k in dyn(new.clientConfig)) &&
+        dyn(new.clientConfig).all(k, k in ['caBundle', 'service'] ||
+        k in dyn(old.clientConfig) && dyn(new.clientConfig)[k] == dyn(old.clientConfig)[k]) &&
+        dyn(old.clientConfig.service).all(k, k in ['path'] || k in dyn(new.clientConfig.service)) &&
+        dyn(new.clientConfig.service).all(k, k in ['path'] ||
+        k in dyn(old.clientConfig.service) && dyn(new.clientConfig.service)[k] == dyn(old.clientConfig.service)[k])))
+      message: crdgate may change only the caBundle and the path of a webhook
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: crdgate-granted
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: crdgate-granted
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: crdgate
+  labels:
+    app.kubernetes.io/name: "crdgate"
+    app.kubernetes.io/instance: "crdgate"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: crdgate
+  validationActions: [Deny]

@@ -71,6 +71,39 @@ tests:
               summary: Enforce mode would have denied a change. See kubectl get events -n default --field-selector reason=WouldDeny.
       - {eval_time: 80m, alertname: CrdgateWouldDeny, exp_alerts: []}
 
+  - name: a denied dry run alerts for an hour, and neither an admitted one nor a denied write does
+    interval: 1m
+    input_series:
+      - series: crdgate_reviews_total{job="crdgate", namespace="gate", decision="allowed", dry_run="true"}
+        values: 0+1x100
+      - series: crdgate_reviews_total{job="crdgate", namespace="gate", decision="denied", dry_run="false"}
+        values: 0+1x100
+      - series: crdgate_reviews_total{job="crdgate", namespace="gate", decision="denied", dry_run="true"}
+        values: 0x10 1x90
+      - series: crdgate_reviews_total{job="crdgate", namespace="gate", decision="would-deny", dry_run="true"}
+        values: 0x85 1x15
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CrdgateDryRunDenied, exp_alerts: []}
+      - eval_time: 12m
+        alertname: CrdgateDryRunDenied
+        exp_alerts:
+          - exp_labels: {severity: warning, decision: denied}
+            exp_annotations:
+              summary: A dry run of a CRD failed crdgate's review. Flux and Crossplane stop there, and a dry run leaves no Event.
+              description: >-
+                For the CRD and the cause, run: kubectl logs -n gate --tail=-1
+                -l app.kubernetes.io/instance=crdgate,app.kubernetes.io/component=webhook | grep '"decision":"denied"'
+      - {eval_time: 80m, alertname: CrdgateDryRunDenied, exp_alerts: []}
+      - eval_time: 90m
+        alertname: CrdgateDryRunDenied
+        exp_alerts:
+          - exp_labels: {severity: warning, decision: would-deny}
+            exp_annotations:
+              summary: A dry run of a CRD failed crdgate's review. Flux and Crossplane stop there, and a dry run leaves no Event.
+              description: >-
+                For the CRD and the cause, run: kubectl logs -n gate --tail=-1
+                -l app.kubernetes.io/instance=crdgate,app.kubernetes.io/component=webhook | grep '"decision":"would-deny"'
+
   - name: two replicas give one alert for an unreadable group, which ends with the grant
     interval: 1m
     input_series:
@@ -84,10 +117,10 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, group: example.com}
             exp_annotations:
-              summary: crdgate may not list the objects of example.com, so it admits updates that harm them.
+              summary: crdgate may not list the objects of example.com, so it cannot check, and denies, risky updates of their CRDs.
               description: >-
-                Set the chart value storedObjects.autoGrant, or run:
-                kubectl create clusterrole crdgate-example.com --verb=list --resource='*.example.com' &&
+                Set the chart value storedObjects.autoGrant=true, or run:
+                kubectl create clusterrole crdgate-example.com --verb=list,watch --resource='*.example.com' &&
                 kubectl create clusterrolebinding crdgate-example.com --clusterrole=crdgate-example.com
                 --serviceaccount=gate:crdgate
       - {eval_time: 75m, alertname: CrdgateUnreadableGroup, exp_alerts: []}
@@ -103,4 +136,4 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: crdgate cannot update its role, so new CRDs go unprotected. Its log has the cause.
+              summary: crdgate cannot update its role, so it denies risky updates of new CRDs. Its log has the cause.

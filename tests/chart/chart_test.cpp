@@ -106,6 +106,10 @@ TEST_CASE("by default it fails closed, with two replicas, and leaves to the pods
             "get apiextensions.k8s.io/customresourcedefinitions",
             "list apiextensions.k8s.io/customresourcedefinitions", R"(get /secrets ["crdgate"])",
             R"(update /secrets ["crdgate"])",
+            R"(get rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])",
+            R"(update rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])",
+            R"(patch rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])",
+            R"(escalate rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])",
             R"(get admissionregistration.k8s.io/validatingwebhookconfigurations ["crdgate"])",
             R"(patch admissionregistration.k8s.io/validatingwebhookconfigurations ["crdgate"])"});
 }
@@ -130,30 +134,52 @@ TEST_CASE("the policy is part of the pod, so that a change rolls it") {
   CHECK(policy.exemptions.at(0).reason == "a: {{ b }} # c");
 }
 
-TEST_CASE("stored objects are granted by group, and only for listing") {
-  const auto grants = Rendering("storedObjects: {apiGroups: [b.example.com, a.example.com]}").grants();
-  CHECK(grants.size() == Rendering().grants().size() + 2);
-  CHECK(grants.contains("list a.example.com/*"));
+TEST_CASE("stored objects are granted by group, and only to list and watch") {
+  std::set<std::string> expected = Rendering("storedObjects: {autoGrant: false}").grants();
+  expected.insert(
+      {"list a.example.com/*", "watch a.example.com/*", "list b.example.com/*", "watch b.example.com/*"});
+  CHECK(Rendering("storedObjects: {apiGroups: [b.example.com, a.example.com]}").grants() == expected);
   const Rendering everything("storedObjects: {allGroups: true, aggregate: false}");
   CHECK(everything.grants().contains("list */*"));
+  CHECK(everything.grants().contains("watch */*"));
   CHECK(everything["ClusterRole/crdgate-reader"].is_null());
 }
 
-TEST_CASE("autoGrant gives the pods one role to write, and only where a policy can limit it") {
-  const std::string values = "storedObjects: {autoGrant: true}";
-  const Rendering rendering(values, "1.30.0-gke.1");
-  std::set<std::string> expected = Rendering().grants();
-  for (const std::string verb : {"get", "update", "escalate"}) {
-    expected.insert(verb + R"( rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])");
+TEST_CASE("autoGrant is on where a policy can limit it, unless the user has chosen the pods' rights") {
+  struct Case {
+    std::string values;
+    std::string release;
+    bool is_on;
+  };
+  for (const auto& [values, release, is_on] :
+       std::vector<Case>{{"", "1.30.0-gke.1", true},
+                         {"", "1.29.9", false},
+                         {"storedObjects: {autoGrant: false}", "1.34.0", false},
+                         {"storedObjects: {apiGroups: [a.example.com]}", "1.34.0", false},
+                         {"storedObjects: {apiGroups: [a.example.com], autoGrant: true}", "1.34.0", true},
+                         {"storedObjects: {allGroups: true}", "1.34.0", false},
+                         {"certificates: {mode: cert-manager}", "1.34.0", true},
+                         {"certificates: {mode: cert-manager, tokens: [" + token + "]}", "1.34.0", false},
+                         {"rbac: {create: false}", "1.34.0", false}}) {
+    CAPTURE(values, release);
+    const Rendering rendering(values, release);
+    CHECK(rendering.grants().contains(
+              R"(escalate rbac.authorization.k8s.io/clusterroles ["crdgate-granted"])") == is_on);
+    CHECK((rendering["ValidatingAdmissionPolicyBinding/crdgate-granted"]["spec"]["policyName"] ==
+           "crdgate-granted") == is_on);
+    CHECK(rendering["ClusterRole/crdgate-granted"].is_object() == is_on);
+    CHECK(rendering["ClusterRole/crdgate-granted"].find("rules") == nullptr);
+    CHECK((rendering.arguments().find("--auto-grant=crdgate-granted") != std::string::npos) == is_on);
   }
-  CHECK(rendering.grants() == expected);
-  CHECK(rendering["ClusterRole/crdgate-granted"].is_object());
-  CHECK(rendering["ClusterRole/crdgate-granted"].find("rules") == nullptr);
-  CHECK(rendering["ValidatingAdmissionPolicyBinding/crdgate-granted"]["spec"]["policyName"] ==
-        "crdgate-granted");
-  CHECK_THAT(rendering.arguments(), has_text("--auto-grant=crdgate-granted"));
-  CHECK_THAT(Rendering().arguments(), !has_text("--auto-grant"));
-  CHECK_THAT(render_chart(values, "1.29.9").err, has_text("autoGrant needs Kubernetes 1.30"));
+  CHECK_THAT(render_chart("storedObjects: {autoGrant: true}", "1.29.9").err,
+             has_text("autoGrant needs Kubernetes 1.30"));
+}
+
+TEST_CASE("pods that may patch their webhook configuration are fenced, where Kubernetes can") {
+  const std::string fence = "ValidatingAdmissionPolicyBinding/crdgate";
+  CHECK(Rendering("storedObjects: {autoGrant: false}", "1.30.0")[fence].is_object());
+  CHECK(Rendering("", "1.29.9")[fence].is_null());
+  CHECK(Rendering("certificates: {mode: cert-manager, tokens: [" + token + "]}")[fence].is_null());
 }
 
 TEST_CASE("the dashboard is rendered on request, and Prometheus can parse its queries") {
@@ -233,7 +259,7 @@ TEST_CASE("the alerts fire when they should") {
     return folder.write("rules.json", to_json(rendering["PrometheusRule/crdgate"]["spec"]));
   };
   CHECK(run({"promtool", "check", "rules", write_rules("certificates: {mode: cert-manager}")}).ok());
-  write_rules("storedObjects: {autoGrant: true}");
+  write_rules("");
   const std::string cases =
       folder.write("cases.yaml", content_of(CRDGATE_SOURCE_DIR "/tests/chart/alerts.yaml"));
   const Outcome outcome = run({"promtool", "test", "rules", cases});

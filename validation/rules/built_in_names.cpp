@@ -68,7 +68,38 @@ constexpr auto built_in_resources = std::to_array<std::array<std::string_view, 4
     {"volumeattributesclasses", "volumeattributesclass", "vac"},
 });
 
+/// The chart's auto-grant.yaml has the same names, and a test holds both lists against a real API server.
+constexpr auto dotted_groups = std::to_array<BuiltInGroup>({
+    {"admissionregistration.k8s.io", Release{16}},
+    {"apiextensions.k8s.io", Release{16}},
+    {"apiregistration.k8s.io", Release{11}},
+    {"authentication.k8s.io", Release{11}},
+    {"authorization.k8s.io", Release{11}},
+    {"certificates.k8s.io", Release{19}},
+    {"coordination.k8s.io", Release{14}},
+    {"discovery.k8s.io", Release{21}},
+    {"events.k8s.io", Release{19}},
+    {"flowcontrol.apiserver.k8s.io", Release{29}},
+    {"internal.apiserver.k8s.io", std::nullopt},
+    {"networking.k8s.io", Release{11}},
+    {"node.k8s.io", Release{20}},
+    {"rbac.authorization.k8s.io", Release{11}},
+    {"resource.k8s.io", Release{34}},
+    {"scheduling.k8s.io", Release{14}},
+    {"storage.k8s.io", Release{11}},
+    {"storagemigration.k8s.io", std::nullopt},
+});
+
 }  // namespace
+
+std::span<const BuiltInGroup> built_in_groups() {
+  return dotted_groups;
+}
+
+const BuiltInGroup* built_in_group_named(std::string_view name) {
+  const auto* found = std::ranges::find(dotted_groups, name, &BuiltInGroup::name);
+  return found != dotted_groups.end() ? found : nullptr;
+}
 
 std::optional<std::string_view> built_in_resource_named(std::string_view name) {
   if (name.empty()) return std::nullopt;

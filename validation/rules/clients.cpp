@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/rules/built_in_names.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -71,26 +71,6 @@ constexpr Rule cel_rule_repeated{"cel-rule-repeated",
                                   .good = "{type: integer, x-kubernetes-validations: [{rule: self > 0}, "
                                           "{rule: self < 9, message: Too large.}]}"}};
 
-/// The built-in groups that a CRD could name, with the first release that always serves their `v1`.
-constexpr auto built_in_groups = std::to_array<std::pair<std::string_view, int>>({
-    {"admissionregistration.k8s.io", 16},
-    {"apiextensions.k8s.io", 16},
-    {"apiregistration.k8s.io", 11},
-    {"authentication.k8s.io", 11},
-    {"authorization.k8s.io", 11},
-    {"certificates.k8s.io", 19},
-    {"coordination.k8s.io", 14},
-    {"discovery.k8s.io", 21},
-    {"events.k8s.io", 19},
-    {"flowcontrol.apiserver.k8s.io", 29},
-    {"networking.k8s.io", 11},
-    {"node.k8s.io", 20},
-    {"rbac.authorization.k8s.io", 11},
-    {"resource.k8s.io", 34},
-    {"scheduling.k8s.io", 14},
-    {"storage.k8s.io", 11},
-});
-
 void check_empty_list(RuleContext& in, const Source& parent, std::string_view key, bool is_empty,
                       Location place) {
   if (!is_empty || !in.options.is_manifest || !parent.has(key)) return;
@@ -112,9 +92,8 @@ void check_version_for_clients(RuleContext& in, const Version& version) {
   check_empty_list(in, version.source, "selectableFields", version.selectable_fields.empty(),
                    {"spec.versions[*].selectableFields", {}, version.name});
   if (!version.served) return;
-  const auto built_in =
-      std::ranges::find(built_in_groups, in.crd.group, &std::pair<std::string_view, int>::first);
-  if (built_in != built_in_groups.end() && in.since(built_in->second) && version.name == "v1") {
+  const BuiltInGroup* built_in = built_in_group_named(in.crd.group);
+  if (built_in != nullptr && built_in->serves_v1_in(in.options.release) && version.name == "v1") {
     in.flag(
         group_built_in, in.in_spec("group"),
         fmt::format("{}/v1 is a built-in API, so every request for these objects gets a 404", in.crd.group),

@@ -12,7 +12,7 @@ constexpr Rule objects_unreadable{
     Category::defect,
     Severity::warning,
     "crdgate's webhook may not list the objects of this CRD.",
-    "It can then only warn of an update that erases or locks them, and it denies the CRD's deletion.",
+    "It cannot tell whether they would be harmed, so it denies every risky update, and the CRD's deletion.",
     {.part = Example::Part::crd,
      .bad = "{metadata: {name: widgets.ungranted.example}, spec: {group: ungranted.example}}",
      .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
@@ -22,7 +22,7 @@ constexpr Rule webhook_access_unchecked{
     Category::advice,
     Severity::info,
     "It could not be checked whether crdgate's webhook may list the objects of this CRD.",
-    "If it may not, it admits updates that `crdgate diff --cluster` reports as errors.",
+    "If it may not, it denies risky updates that `crdgate diff --cluster` finds harmless.",
     {.part = Example::Part::crd,
      .bad = "{metadata: {name: widgets.unknown.example}, spec: {group: unknown.example}}",
      .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
@@ -36,9 +36,10 @@ void check_webhook_access(const Crd& crd, CrdIndex& installed, FindingSink& sink
   const WebhookAccess access = installed.webhook_access(crd);
   const Location place{"", crd.source.position()};
   if (access.state == WebhookAccess::State::refused) {
-    sink.add(objects_unreadable, place,
-             "crdgate's webhook may not list this CRD's objects, so it will admit updates that harm them",
-             list_grant_fix(crd.group, access.account));
+    sink.add(
+        objects_unreadable, place,
+        "crdgate's webhook may not list this CRD's objects, so it will deny risky updates and a deletion",
+        list_grant_fix(crd.group, access.account));
   } else if (access.state == WebhookAccess::State::unknown) {
     sink.add(webhook_access_unchecked, place,
              "whether crdgate's webhook may list this CRD's objects was not checked: " +
@@ -52,7 +53,7 @@ void check_webhook_access(const Crd& crd, CrdIndex& installed, FindingSink& sink
 std::string list_grant_fix(std::string_view group, std::string_view account) {
   const std::string name = printable(shorten(group, 253));
   return fmt::format(
-      "Set the chart value storedObjects.autoGrant, or run: kubectl create clusterrole {0} --verb=list "
+      "Set the chart value storedObjects.autoGrant=true, or run: kubectl create clusterrole {0} --verb=list,watch "
       "--resource={1} && kubectl create clusterrolebinding {0} --clusterrole={0} --serviceaccount={2}",
       shell_word("crdgate-" + name), shell_word("*." + name),
       account.empty() ? "NAMESPACE:NAME" : shell_word(printable(shorten(account, 320))));

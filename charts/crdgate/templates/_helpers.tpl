@@ -51,6 +51,57 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{- if kindIs "bool" .Values.events | ternary .Values.events (not .Values.certificates.tokens) }}true{{ end -}}
 {{- end -}}
 
+{{/* Empty before Kubernetes 1.30, which has no ValidatingAdmissionPolicy. */}}
+{{- define "crdgate.hasAdmissionPolicies" -}}
+{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end -}}
+{{- end -}}
+
+{{/* Empty if the pods keep no role of their own. Unasked, it never widens rights that the user has chosen. */}}
+{{- define "crdgate.autoGrants" -}}
+{{- $stored := .Values.storedObjects -}}
+{{- $userChoseRights := or $stored.apiGroups $stored.allGroups .Values.certificates.tokens (not .Values.rbac.create) -}}
+{{- if kindIs "bool" $stored.autoGrant -}}
+{{- if $stored.autoGrant }}true{{ end -}}
+{{- else if not $userChoseRights -}}
+{{- include "crdgate.hasAdmissionPolicies" . -}}
+{{- end -}}
+{{- end -}}
+
+{{/*
+The head of a ValidatingAdmissionPolicy that judges the pods' updates of one object, after its binding. All three have the
+same name. Takes the root context, the suffix of that name, and the object's API group and resource.
+*/}}
+{{- define "crdgate.fence" -}}
+{{- $root := index . 0 -}}
+{{- $suffix := index . 1 -}}
+{{- $name := print (include "crdgate.fullname" $root) $suffix -}}
+{{- $user := printf "system:serviceaccount:%s:%s" $root.Release.Namespace (include "crdgate.serviceAccount" $root) -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "crdgate.clusterMetadata" (list $root $suffix) | nindent 2 }}
+spec:
+  policyName: {{ $name }}
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "crdgate.clusterMetadata" (list $root $suffix) | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [{{ index . 2 }}]
+        apiVersions: ["*"]
+        resources: [{{ index . 3 }}]
+        resourceNames: [{{ $name }}]
+        operations: [UPDATE]
+  matchConditions:
+    - name: by-crdgate
+      expression: {{ printf "request.userInfo.username == '%s'" $user | quote }}
+{{- end -}}
+
 {{- define "crdgate.failurePolicy" -}}
 {{- .Values.failurePolicy | default (eq .Values.mode "enforce" | ternary "Fail" "Ignore") -}}
 {{- end -}}

@@ -72,7 +72,7 @@ spec:
             - --health-port={{ .Values.ports.health }}
             - --log-level={{ .Values.logLevel }}
             - --service-account={{ .Release.Namespace }}:{{ include "crdgate.serviceAccount" . }}
-            {{- if .Values.storedObjects.autoGrant }}
+            {{- if include "crdgate.autoGrants" . }}
             - --auto-grant={{ $name }}-granted
             {{- end }}
             {{- with .Values.auditInterval }}

@@ -54,6 +54,17 @@ spec:
             severity: warning
           annotations:
             summary: Enforce mode would have denied a change. See kubectl get events -n default --field-selector reason=WouldDeny.
+        - alert: CrdgateDryRunDenied
+          expr: |-
+            sum by (decision) (increase(crdgate_reviews_total{ {{- $ours }}, decision=~"denied|would-deny", dry_run="true"}[1h])) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: A dry run of a CRD failed crdgate's review. Flux and Crossplane stop there, and a dry run leaves no Event.
+            description: >-
+              For the CRD and the cause, run: kubectl logs -n {{ .Release.Namespace }} --tail=-1
+              -l app.kubernetes.io/instance={{ .Release.Name }},app.kubernetes.io/component=webhook
+              | grep '"decision":"{{ "{{ $labels.decision }}" }}"'
         - alert: CrdgateUnreadableGroup
           expr: |-
             max by (group) (crdgate_audit_unreadable_group_crds{ {{- $ours -}} }) > 0
@@ -61,14 +72,14 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: {{ "crdgate may not list the objects of {{ $labels.group }}, so it admits updates that harm them." | quote }}
+            summary: {{ "crdgate may not list the objects of {{ $labels.group }}, so it cannot check, and denies, risky updates of their CRDs." | quote }}
             {{- $group := "{{ $labels.group }}" }}
             description: >-
-              Set the chart value storedObjects.autoGrant, or run:
-              kubectl create clusterrole crdgate-{{ $group }} --verb=list --resource='*.{{ $group }}' &&
+              Set the chart value storedObjects.autoGrant=true, or run:
+              kubectl create clusterrole crdgate-{{ $group }} --verb=list,watch --resource='*.{{ $group }}' &&
               kubectl create clusterrolebinding crdgate-{{ $group }} --clusterrole=crdgate-{{ $group }}
               --serviceaccount={{ .Release.Namespace }}:{{ include "crdgate.serviceAccount" . }}
-        {{- if .Values.storedObjects.autoGrant }}
+        {{- if include "crdgate.autoGrants" . }}
         - alert: CrdgateAutoGrantInactive
           expr: |-
             max(crdgate_auto_grant_active{ {{- $ours -}} }) == 0
@@ -76,7 +87,7 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: crdgate cannot update its role, so new CRDs go unprotected. Its log has the cause.
+            summary: crdgate cannot update its role, so it denies risky updates of new CRDs. Its log has the cause.
         {{- end }}
         - alert: CrdgateAuditFailing
           expr: |-

@@ -38,25 +38,25 @@ rules:
     resources: [services]
     verbs: [get]
   {{- if $publishes }}
-  # To publish the CA bundle and the caller token.
+  # To publish the CA bundle and the caller token. From Kubernetes 1.30, a ValidatingAdmissionPolicy allows no more.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [get, patch]
   {{- end }}
-  {{- if $stored.autoGrant }}
+  {{- if include "crdgate.autoGrants" . }}
   # To keep that role in step with the CRDs. A ValidatingAdmissionPolicy of the same name limits its rules.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]
     resourceNames: [{{ $name }}-granted]
-    verbs: [get, update, escalate]
+    verbs: [get, update, patch, escalate]
   {{- end }}
   {{- with $stored.allGroups | ternary (list "*") ($stored.apiGroups | uniq | sortAlpha) }}
   # To try a change on the stored objects.
   - apiGroups:
       {{- toYaml . | nindent 6 }}
     resources: ["*"]
-    verbs: [list]
+    verbs: [list, watch]
   {{- end }}
 ---
 {{ include "crdgate.binding" (list . "ClusterRole" "" $account) }}
