@@ -124,30 +124,67 @@ TEST_CASE("a mutated CRD is invalid if and only if the API server refuses it", "
   CHECK(std::min(tally["accepted"], tally["refused"]) >= seeds.count / 10);
 }
 
-/// Whether anybody would miss a value.
-bool is_data(const Value& value, const Schema* schema) {
-  if (schema != nullptr && schema->default_value != nullptr && value == *schema->default_value) return false;
-  if (!value.is_object()) return value != Value() && value != Value("") && value != Value::array();
-  return std::ranges::any_of(value.members(), [&](const Member& member) {
-    return is_data(member.value, schema != nullptr ? schema->member(member.key) : nullptr);
-  });
-}
-
+/// crdgate must name an object that is certainly harmed, and must not name one with no harm. A warning may
+/// name one that is slightly harmed.
 enum class Harm { none, slight, certain };
 
-Harm loss_between(const Value& before, const Value& after, const Schema* schema) {
-  Harm harm = Harm::none;
+// The oracle for loss. It works on the schema's JSON and on what the server answers, and shares no code with
+// crdgate. It lists each leaf of the object that the server no longer shows, and then asks whether the user
+// had said anything by that leaf.
+
+/// A scalar, or an empty list or object, and the way to it.
+struct Leaf {
+  /// Each step down: the value and its schema, and whether the schema above names it in `properties`.
+  struct Level {
+    const Value* value;
+    const Value* schema;
+    bool is_declared;
+    /// Whether the server still shows a value here.
+    bool remains;
+  };
+
+  std::vector<Level> levels;
+};
+
+void collect_missing_leaves(const Value& before, const Value* after, const Value& schema, bool is_declared,
+                            Leaf& way, std::vector<Leaf>& missing) {
+  way.levels.push_back({&before, &schema, is_declared, after != nullptr});
+  if (before.items().empty() && before.members().empty() && after == nullptr) missing.push_back(way);
   for (std::size_t i = 0; i < before.items().size(); ++i) {
-    harm = std::max(harm, loss_between(before.items()[i], after.items()[i],
-                                       schema != nullptr ? schema->items.get() : nullptr));
+    const bool remains = after != nullptr && i < after->items().size();
+    collect_missing_leaves(before.items()[i], remains ? &after->items()[i] : nullptr, schema["items"], false,
+                           way, missing);
   }
   for (const auto& [key, value] : before.members()) {
-    const Schema* inner = schema != nullptr ? schema->member(key) : nullptr;
-    const Value* left = after.find(key);
-    harm = std::max(harm, left != nullptr         ? loss_between(value, *left, inner)
-                          : is_data(value, inner) ? Harm::certain
-                                                  : Harm::slight);
+    const Value* declared = schema["properties"].find(key);
+    // The API server declares these itself in an embedded resource.
+    const bool is_built_in = schema["x-kubernetes-embedded-resource"].boolean() &&
+                             (key == "apiVersion" || key == "kind" || key == "metadata");
+    collect_missing_leaves(value, after != nullptr ? after->find(key) : nullptr,
+                           declared != nullptr ? *declared : schema["additionalProperties"],
+                           declared != nullptr || is_built_in, way, missing);
   }
+  way.levels.pop_back();
+}
+
+Harm harm_by_missing(const Leaf& leaf) {
+  for (const auto& [value, schema, is_declared, remains] : leaf.levels) {
+    if (remains) continue;
+    // The user chose this key, or added this item.
+    if (!is_declared) return Harm::certain;
+    if (const Value* preset = schema->find("default"); preset != nullptr && *preset == *value)
+      return Harm::slight;
+  }
+  const std::string json = to_json(*leaf.levels.back().value);
+  return json == "null" || json == R"("")" || json == "[]" || json == "{}" ? Harm::slight : Harm::certain;
+}
+
+Harm loss_between(const Value& before, const Value& after, const Value& schema) {
+  Leaf way;
+  std::vector<Leaf> missing;
+  collect_missing_leaves(before, &after, schema, true, way, missing);
+  Harm harm = Harm::none;
+  for (const Leaf& leaf : missing) harm = std::max(harm, harm_by_missing(leaf));
   return harm;
 }
 
@@ -203,7 +240,7 @@ class Upgrade {
     Harm worst = Harm::none;
     for (const Value& object : before["items"].items()) {
       const std::string_view name = object["metadata"]["name"].text();
-      const Harm harm = harm_to(object, was_valid[name], *stored.versions.at(0).schema);
+      const Harm harm = harm_to(object, was_valid[name]);
       INFO(fmt::format("{}: {}", name, to_json(object["spec"])));
       if (harm != Harm::slight) CHECK(named.contains(name) == (harm == Harm::certain));
       worst = std::max(worst, harm);
@@ -262,7 +299,7 @@ class Upgrade {
     }));
   }
 
-  Harm harm_to(const Value& before, bool was_valid, const Schema& old_root) const {
+  Harm harm_to(const Value& before, bool was_valid) const {
     Value after;
     try {
       after = control_plane().client().get(fmt::format("{}/{}", widgets(), before["metadata"]["name"].text()),
@@ -271,7 +308,7 @@ class Upgrade {
       if (error.code != 500) throw;
       return Harm::certain;
     }
-    const Harm loss = loss_between(before["spec"], after["spec"], old_root.property("spec"));
+    const Harm loss = loss_between(before["spec"], after["spec"], old_schema_);
     return is_valid(after) ? loss : std::max(loss, was_valid ? Harm::certain : Harm::slight);
   }
 

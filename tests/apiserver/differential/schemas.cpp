@@ -145,10 +145,20 @@ Value random_schema(Dice& dice, int depth) {
     default: break;
   }
   return dice.pick_from(R"([{type: string}, {type: string}, {type: string}, {type: integer}, {type: integer},
+    {type: object, additionalProperties: {type: string}},
     {type: number}, {type: boolean}, {x-kubernetes-preserve-unknown-fields: true},
     {type: object, x-kubernetes-preserve-unknown-fields: true},
     {type: object, x-kubernetes-preserve-unknown-fields: true, x-kubernetes-embedded-resource: true},
     {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}])");
+}
+
+/// For a key that is all the data, as in `nodeSelector: {infra: ""}`.
+Value empty_value(Dice& dice, const Value& schema) {
+  const std::string_view type = schema["type"].text();
+  if (type == "string" || schema["x-kubernetes-int-or-string"].boolean()) return "";
+  if (type == "array") return Value::array();
+  if (type == "object") return Value::object();
+  return type.empty() ? dice.pick_from("['', ~, [], {}, {a: ''}]") : random_value(dice, schema);
 }
 
 Value random_object(Dice& dice, const Value& schema) {
@@ -169,7 +179,8 @@ Value random_object(Dice& dice, const Value& schema) {
   for (std::size_t extra = dice.below(3); extra > 0; --extra) {
     const std::string_view name = dice.pick_from(names).text();
     if (schema["properties"].find(name) == nullptr && object.find(name) == nullptr) {
-      object.set(name, random_value(dice, schema["additionalProperties"]));
+      const Value& values = schema["additionalProperties"];
+      object.set(name, dice.one_in(2) ? empty_value(dice, values) : random_value(dice, values));
     }
   }
   return object;
