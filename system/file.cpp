@@ -1,10 +1,13 @@
 #include "system/file.hpp"
 
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <system_error>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "system/error.hpp"
 #include "validation/document/text.hpp"
@@ -26,6 +29,16 @@ std::string read_small_file(const std::string& path) {
   }
   if (!stream.eof()) throw failure(std::strerror(errno));
   return content;
+}
+
+std::string write_private_file(const std::string& folder, std::string_view stem, std::string_view extension,
+                               std::string_view content) {
+  std::string path = fmt::format("{}/{}-XXXXXX{}", folder, stem, extension);
+  const int descriptor = ::mkstemps(path.data(), static_cast<int>(extension.size()));
+  const bool is_written =
+      descriptor >= 0 && ::close(descriptor) == 0 && (std::ofstream(path) << content).flush();
+  if (!is_written) throw std::system_error(errno, std::generic_category(), "cannot write " + printable(path));
+  return path;
 }
 
 }  // namespace crdgate

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/backup.hpp"
+#include "cli/commands/cluster_flags.hpp"
 #include "cli/commands/next_steps.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
@@ -28,10 +29,6 @@ bool is_refusal(const Finding& finding) {
   return finding.severity == Severity::error && finding.rule->category == Category::invalid;
 }
 
-std::string flag_text(std::string_view flag, const std::string& value) {
-  return value.empty() ? "" : fmt::format(" {} {}", flag, shell_word(printable(value)));
-}
-
 class ClusterDiff {
  public:
   ClusterDiff(const ClusterDiffOptions& options, AnalysisOptions analysis, Results& results)
@@ -39,8 +36,7 @@ class ClusterDiff {
         analysis_(std::move(analysis)),
         results_(results),
         client_(load_kubeconfig(options.kubeconfig, options.context)),
-        cluster_flags_(flag_text("--kubeconfig", options.kubeconfig) +
-                       flag_text("--context", options.context)),
+        cluster_flags_(cluster_flags_text(options.kubeconfig, options.context)),
         steps_(cluster_flags_) {
     analysis_.cluster = Release::parse(client_.server_version(first_call_deadline()));
     if (!options.backup_folder.empty()) {

@@ -1,72 +1,74 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "cluster/client/client.hpp"
+#include "cluster/migrate/crd_guard.hpp"
+#include "cluster/migrate/kubectl_commands.hpp"
 #include "cluster/migrate/ownership.hpp"
-#include "cluster/store/object_list.hpp"
+#include "cluster/migrate/write_check.hpp"
 
 namespace crdgate {
 
-/// Makes the calls of a migration, no faster than a given rate, and retries passing errors.
-class PacedClient {
- public:
-  PacedClient(ApiClient& client, unsigned calls_a_second);
-
-  /// Throws ClusterError.
-  Value call(const ApiCall& call);
-  /// Passes each object, holding one page at a time, so `visit` may take as long as it needs.
-  void for_each_object(const ObjectList& list,
-                       const std::function<void(const Value&, std::size_t total)>& visit);
-
- private:
-  ApiClient& client_;
-  std::chrono::nanoseconds interval_;
-  std::chrono::steady_clock::time_point next_call_;
+/// A write that did harm although its dry run showed none. No other write may follow it.
+struct Mishap {
+  /// What the write did, and what has been done about it, in whole sentences.
+  std::string account;
+  /// What is still to be put back.
+  std::vector<Repair> repairs;
 };
 
 /// What migrating one object does, or would do.
 struct ObjectOutcome {
   /// Why it cannot be migrated, as a clause. Empty if it can.
   std::string obstacle;
+  /// A command that explains or removes the obstacle, if there is one.
+  std::string command;
+  std::optional<Mishap> mishap;
   bool is_rewritten = false;
+  /// Any write stores an object at the storage version, so another client's write has done the job.
+  bool is_rewritten_by_other = false;
   bool has_moved_entries = false;
   /// Managers that wrote through a version that is retired or gone.
   std::set<std::string> appliers;
   std::set<std::string> updaters;
   /// Fields that only an updater owned, and that it no longer will.
   std::vector<UnmatchedField> disowned;
+  /// As in WriteDamage.
+  std::vector<std::string> lesser_losses;
 };
 
-/// Migrates the objects of one CRD, one at a time. Its storage version must be served.
+/// Migrates the objects of one CRD, one at a time. Each write is conditional on the resourceVersion that was
+/// read, is tried as a dry run first, and has its answer checked.
 class ObjectMigration {
  public:
-  /// `retired` may be empty.
-  ObjectMigration(PacedClient& client, const Crd& crd, std::string retired);
+  /// The storage version must be served. So must the versions `to_compare`, which are the former storage
+  /// versions that can show more than it. `retired` may be empty. The references must outlive this.
+  ObjectMigration(PacedClient& client, CrdGuard& guard, const KubectlCommands& commands,
+                  std::vector<const Version*> to_compare, std::string retired);
 
-  /// Rewrites an object that was read at the storage version. If it has changed since, it is read again.
-  /// Throws ClusterError, unless the fault lies with this object.
+  /// Rewrites an object that was read at the storage version. If it has changed since, it starts again.
+  /// Throws CrdChanged, and ClusterError unless the fault lies with this object.
   ObjectOutcome migrate(Value object, bool is_dry_run);
 
-  /// Why storing it again would harm an object that was read at a former storage version, or nothing.
-  std::optional<std::string> loss_from(const Version& former, const Value& object);
-
  private:
-  ObjectOutcome attempt(const Value& object, bool is_dry_run);
+  class Attempt;
+
+  /// The versions that an object's metadata names, and that are retired or gone.
+  std::set<std::string> versions_to_leave(const Value& object) const;
   bool concerns_one_object(const ClusterError& error);
-  std::string path_of(const Value& object, std::string_view version) const;
-  Value patch(const Value& object, std::string_view version, Value metadata, bool is_dry_run);
+  ObjectOutcome refused(const ClusterError& error, const ObjectName& object, const Version& through) const;
 
   PacedClient& client_;
+  CrdGuard& guard_;
+  const KubectlCommands& commands_;
   const Crd& crd_;
   const Version& storage_;
+  std::vector<const Version*> to_compare_;
   std::string retired_;
-  bool has_former_storage_;
-  int server_errors_ = 0;
+  int slow_errors_ = 0;
 };
 
 }  // namespace crdgate

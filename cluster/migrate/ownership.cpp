@@ -4,6 +4,7 @@
 #include <span>
 
 #include "validation/document/json.hpp"
+#include "validation/document/text.hpp"
 #include "validation/impact/version_use.hpp"
 #include "validation/model/path.hpp"
 
@@ -130,9 +131,21 @@ void add_entry(Value& entries, Value entry) {
 
 }  // namespace
 
+Value own_metadata(const Value& object) {
+  const auto group_of = [](const Value& resource) {
+    return split(resource["apiVersion"].text(), '/').front();
+  };
+  Value metadata = object["metadata"];
+  const Value manifest = last_applied_manifest(metadata);
+  if (!manifest.is_null() && (group_of(manifest) != group_of(object) || manifest["kind"] != object["kind"])) {
+    metadata.find("annotations")->erase(last_applied_annotation);
+  }
+  return metadata;
+}
+
 MovedOwnership move_ownership(const Value& object, const std::set<std::string>& retired,
                               const std::function<const Value*(std::string_view version)>& object_at) {
-  const Value& metadata = object["metadata"];
+  const Value metadata = own_metadata(object);
   const auto is_retired = [&](const Value& holder) {
     return retired.contains(std::string(version_of(holder["apiVersion"])));
   };

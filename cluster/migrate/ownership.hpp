@@ -23,6 +23,10 @@ struct MovedOwnership {
   std::vector<UnmatchedField> unmatched;
 };
 
+/// The object's metadata, less a last-applied annotation that was written for another kind. Controllers copy
+/// annotations from a parent to its children.
+Value own_metadata(const Value& object);
+
 /// Moves the entries of `managedFields`, and the last-applied annotation, from the `retired` versions to the
 /// version that `object` was read at. Each manager keeps its fields.
 ///

@@ -45,7 +45,7 @@ class LossSearch {
         &(*root.before)["metadata"],     &(*root.after)["metadata"], &schema, &schema, path, &root,
         {Step::Kind::member, "metadata"}};
     for (const auto& [key, value] : metadata.before->members()) {
-      if (schema.property(key) != nullptr) compare_member(metadata, key, value);
+      if (is_client_metadata(key)) compare_member(metadata, key, value);
     }
     return std::move(found_);
   }
@@ -114,6 +114,10 @@ class LossSearch {
 };
 
 }  // namespace
+
+bool is_client_metadata(std::string_view key) {
+  return client_metadata_schema().property(key) != nullptr;
+}
 
 std::vector<LostValue> lost_values(const Value& before, const Value& after, const Schema* schema) {
   const Path root;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "validation/impact/loss.hpp"
@@ -16,6 +17,9 @@ struct LostValue {
   /// Whether another value has taken its place.
   bool is_changed;
 };
+
+/// Whether clients write this member of a resource's `metadata`: labels, annotations, finalizers and owners.
+bool is_client_metadata(std::string_view key);
 
 /// The values of the resource `before` that are missing or different in `after`, where both are at the
 /// version that has `schema`. What `after` adds is no loss, except in a list that is neither a map nor a set:

@@ -53,7 +53,7 @@ TEST_CASE("a field that a webhook renames is followed by its value, if that is c
   CHECK(convert("{l: [{k: 1}]}", "{l: [{j: 1}]}", R"({'f:l': {'k:{"k":1}': {}}})") == "unmatched .spec.l");
 }
 
-TEST_CASE("the last-applied annotation moves too, unless it cannot be read") {
+TEST_CASE("the last-applied annotation moves too, unless it cannot be read or is of another kind") {
   const auto moved = [](std::string_view annotation) {
     Value object = owned_object("{}", "");
     object.find("metadata")->set("annotations", {}).set(last_applied_annotation, annotation);
@@ -63,6 +63,9 @@ TEST_CASE("the last-applied annotation moves too, unless it cannot be read") {
         R"({"apiVersion":"g/v2","spec":{"a":"g/v1"}})");
   CHECK(moved(R"({"apiVersion":"g/v1)").is_null());
   CHECK(moved(R"({"apiVersion":"g/v10"})").is_null());
+  // Controllers copy a parent's annotations to its children.
+  CHECK(moved(R"({"apiVersion":"apps/v1"})").is_null());
+  CHECK(moved(R"({"apiVersion":"g/v1","kind":"Parent"})").is_null());
 }
 
 }  // namespace

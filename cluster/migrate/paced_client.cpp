@@ -1,0 +1,60 @@
+#include "cluster/migrate/paced_client.hpp"
+
+#include <thread>
+#include <vector>
+
+#include "cluster/client/backoff.hpp"
+#include "cluster/client/paging.hpp"
+
+namespace crdgate {
+namespace {
+
+constexpr std::chrono::seconds migration_call_timeout{60};
+constexpr std::size_t migration_page_size = 100;
+
+}  // namespace
+
+PacedClient::PacedClient(ApiClient& client, unsigned calls_a_second)
+    : client_(client), interval_(std::chrono::nanoseconds(std::chrono::seconds(1)) / calls_a_second) {}
+
+Value PacedClient::call(const ApiCall& call) {
+  std::this_thread::sleep_until(next_call_);
+  next_call_ = std::chrono::steady_clock::now() + interval_;
+  const CallContext context(deadline_in(migration_call_timeout));
+  Value answer;
+  may_have_taken_effect_ = false;
+  with_retries(context, {}, [&] {
+    try {
+      answer = client_.call(call, context);
+    } catch (const ClusterError& error) {
+      if (error.kind != ClusterError::Kind::refused || error.code >= 500) may_have_taken_effect_ = true;
+      throw;
+    }
+  });
+  return answer;
+}
+
+Value PacedClient::read(const ObjectList& list, const ObjectName& name) {
+  ++reads_;
+  const Value answer = call({.path = list.path_of(name)});
+  if (!answer["items"].is_array()) {
+    throw ClusterError(ClusterError::Kind::unreadable, "the API server's answer is not a list");
+  }
+  return answer["items"].items().empty() ? Value() : answer["items"].items().front();
+}
+
+void PacedClient::for_each_object(const ObjectList& list,
+                                  const std::function<void(const Value&, std::size_t total)>& visit) {
+  // An object that comes again after a restart is merely checked, and rewritten, a second time.
+  Pager pager(client_, {.path = list.path(), .page_size = migration_page_size}, [] {});
+  while (!pager.has_ended()) {
+    const CallContext context(deadline_in(migration_call_timeout));
+    std::vector<Value> page;
+    with_retries(context, {},
+                 [&] { pager.read_next(context, {[&](Value item) { page.push_back(std::move(item)); }}); });
+    ++reads_;
+    for (const Value& object : page) visit(object, pager.total());
+  }
+}
+
+}  // namespace crdgate
