@@ -16,7 +16,7 @@ endif()
 
 # Designated initialisers leave out what keeps its default, which is the point of them.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wno-missing-field-initializers -fstack-protector-strong -fno-semantic-interposition)
+                    -Werror=switch -Wno-missing-field-initializers -fstack-protector-strong -fno-semantic-interposition)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:-z,relro,-z,now)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

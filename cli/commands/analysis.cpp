@@ -2,6 +2,8 @@
 
 #include "cli/input/files.hpp"
 #include "validation/document/work_meter.hpp"
+#include "validation/verdict/samples.hpp"
+#include "validation/verdict/scan.hpp"
 
 namespace crdgate {
 
@@ -16,9 +18,9 @@ InputOptions AnalysisFlags::input_options(const Policy& policy) const {
 Request request_for(const CrdManifest& manifest, const Crd* stored) {
   return {.stored = stored,
           .proposed = &manifest.crd,
-          .yaml_warnings = manifest.yaml_warnings,
-          .proposed_is_in_crds_folder = manifest.chart_folder == ChartFolder::crds,
-          .conversion_patch = manifest.conversion_patch};
+          .origin = {.yaml_warnings = manifest.yaml_warnings,
+                     .is_in_crds_folder = manifest.chart_folder == ChartFolder::crds,
+                     .conversion_patch = manifest.conversion_patch}};
 }
 
 void add_hidden_crds(const Manifests& manifests, const AnalysisOptions& analysis_options, Results& results) {
@@ -31,14 +33,16 @@ void add_hidden_crds(const Manifests& manifests, const AnalysisOptions& analysis
   }
 }
 
-Checked* add_verdict(Request request, const std::string& file, const AnalysisOptions& analysis_options,
-                     Results& results) {
-  const Crd& crd = request.proposed != nullptr ? *request.proposed : *request.stored;
-  request.file = portable_path(results.path_of(file));
+Checked* add_verdict(Request request, const std::string& file, AnalysisOptions analysis_options,
+                     Results& results, Findings of_inputs) {
+  const Crd& crd = request.crd();
+  request.origin.file = portable_path(results.path_of(file));
+  analysis_options.lists_all_changes = results.lists_changes;
   try {
-    Verdict verdict = analyze(request, analysis_options);
-    if (results.changes)
-      std::ranges::move(list_changes(request, verdict), std::back_inserter(*results.changes));
+    Prepared prepared = prepare(request, analysis_options);
+    std::ranges::move(of_inputs, std::back_inserter(prepared.in_context));
+    std::vector<ScanResult> scans = scan_objects(*prepared.plan, analysis_options);
+    Verdict verdict = conclude(std::move(prepared), std::move(scans), analysis_options);
     return &results.checked.emplace_back(
         Checked{.name = std::string(crd.name), .file = file, .verdict = std::move(verdict)});
   } catch (const LimitExceeded& error) {

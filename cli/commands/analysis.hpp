@@ -5,6 +5,7 @@
 
 #include "cli/input/manifests.hpp"
 #include "cli/report/report.hpp"
+#include "system/timestamp.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate {
@@ -12,7 +13,8 @@ namespace crdgate {
 /// The flags that `check` and `diff` share.
 struct AnalysisFlags {
   AnalysisOptions analysis_options(const Policy& policy) const {
-    return {.policy = policy, .target = kube_version, .wants_info = report.wants_info()};
+    return {
+        .policy = policy, .target = kube_version, .wants_info = report.wants_info(), .now = current_time()};
   }
   InputOptions input_options(const Policy& policy) const;
 
@@ -30,9 +32,9 @@ Request request_for(const CrdManifest& manifest, const Crd* stored = nullptr);
 /// Reports each CRD that another document hides for lack of a `---`.
 void add_hidden_crds(const Manifests& manifests, const AnalysisOptions& analysis_options, Results& results);
 
-/// Analyzes a request from `file`, and adds and returns its entry, and any changes that the results list. If
-/// a limit is exceeded, adds an input error and returns null.
-Checked* add_verdict(Request request, const std::string& file, const AnalysisOptions& analysis_options,
-                     Results& results);
+/// Analyzes a request from `file`, and adds and returns its entry. `of_inputs` is what the command has found
+/// by looking at all its inputs together. If a limit is exceeded, adds an input error and returns null.
+Checked* add_verdict(Request request, const std::string& file, AnalysisOptions analysis_options,
+                     Results& results, Findings of_inputs = {});
 
 }  // namespace crdgate

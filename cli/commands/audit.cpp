@@ -20,6 +20,7 @@
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
 #include "validation/impact/object_scan.hpp"
+#include "validation/verdict/audit.hpp"
 
 namespace crdgate {
 namespace {

@@ -16,6 +16,8 @@
 #include "cli/report/terminal.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
+#include "validation/rules/bundles.hpp"
+#include "validation/verdict/samples.hpp"
 
 namespace crdgate {
 namespace {
@@ -37,10 +39,13 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
     const bool has_twin = twin != copies.end();
     if (has_twin && manifest.yaml_warnings.empty() && (*twin)->crd.metadata() == manifest.crd.metadata())
       continue;
-    Request request = request_for(manifest);
-    if (!has_twin && !copies.empty()) request.differing_copy = location_of(*copies.front());
-    request.overflows_helm_release = std::exchange(overflows, false);
-    Checked* added = add_verdict(request, manifest.file, analysis_options, results);
+    FindingSink of_inputs(manifest.crd.name);
+    if (!has_twin && !copies.empty())
+      flag_differing_copy(manifest.crd, location_of(*copies.front()), of_inputs);
+    if (overflows) flag_helm_release_size(manifest.crd, of_inputs);
+    overflows = false;
+    Checked* added =
+        add_verdict(request_for(manifest), manifest.file, analysis_options, results, of_inputs.take());
     if (has_twin && added != nullptr) {
       std::erase_if(added->verdict.findings, is_about_spec);
       if (added->verdict.findings.empty()) results.checked.pop_back();

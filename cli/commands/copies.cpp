@@ -14,7 +14,7 @@ std::map<std::string_view, Copies> copies_by_name(const Manifests& manifests) {
 }
 
 bool has_same_spec(const CrdManifest& a, const CrdManifest& b) {
-  return a.crd.api_version == b.crd.api_version && a.crd.source["spec"].reads_like(b.crd.source["spec"]);
+  return has_same_spec(*a.crd.document, *b.crd.document);
 }
 
 Copies distinct_copies(const Copies& copies) {

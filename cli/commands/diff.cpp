@@ -12,6 +12,7 @@
 #include "cli/input/read_manifests.hpp"
 #include "cli/input/revisions.hpp"
 #include "validation/document/text.hpp"
+#include "validation/rules/bundles.hpp"
 #include "validation/rules/helm.hpp"
 
 namespace crdgate {
@@ -74,27 +75,29 @@ class Comparison {
       if (std::ranges::any_of(compared, is_alike) || (is_untouched && !compared.empty())) continue;
       Request request = request_for(*copy, old != nullptr ? &old->crd : nullptr);
       if (old != nullptr) {
-        request.stored_yaml_warnings = old->yaml_warnings;
-        request.stored_is_in_release = is_in_release(*old, copy);
+        request.origin.stored_yaml_warnings = old->yaml_warnings;
+        request.origin.stored_is_in_release = is_in_release(*old, copy);
       } else if (is_in_skipped_template(sides_.before, *copy)) {
         return;
       }
+      FindingSink of_inputs(copy->crd.name);
       // Copies that differed before too are an old fault, unless the old ones cannot all have been compared.
       if (old_distinct.size() <= 1 && !has_same_spec(*new_copies.front(), *copy)) {
-        request.differing_copy = location_of(*new_copies.front());
+        flag_differing_copy(copy->crd, location_of(*new_copies.front()), of_inputs);
       } else if (old_distinct.size() > 1 && new_copies.size() == 1) {
-        request.differing_copy =
-            location_of(*old_distinct[has_same_spec(*old_distinct.front(), *old) ? 1 : 0]);
+        flag_differing_copy(copy->crd,
+                            location_of(*old_distinct[has_same_spec(*old_distinct.front(), *old) ? 1 : 0]),
+                            of_inputs);
       }
-      add_verdict(request, copy->file, analysis_, results_);
+      add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
       compared.emplace_back(old, copy);
     }
   }
 
   void check_deletion(const CrdManifest& old) {
     if (is_in_skipped_template(sides_.after, old)) return;
-    add_verdict({.stored = &old.crd, .stored_is_in_release = is_in_release(old, nullptr)}, old.file,
-                analysis_, results_);
+    add_verdict({.stored = &old.crd, .origin = {.stored_is_in_release = is_in_release(old, nullptr)}},
+                old.file, analysis_, results_);
   }
 
   /// If so, the CRD is neither created nor deleted, and that it cannot be compared is an input error.
@@ -134,7 +137,7 @@ ExitStatus run_diff(const DiffOptions& options) {
   Manifests stored = read_manifests(options.object_paths, {});
   stored.complete = stored.complete && stored.skipped_templates.empty();
   Results results{.notes = std::move(sides.notes)};
-  if (options.report.lists_changes()) results.changes.emplace();
+  results.lists_changes = options.report.lists_changes();
   results.note_skipped_files(sides.after);
   results.note_skipped_files(stored);
   for (Manifests* manifests : {&sides.before, &sides.after, &stored})

@@ -55,12 +55,12 @@ class ClusterDiff {
     for (const CrdManifest& manifest : manifests.crds) {
       const std::optional<Crd> stored = installed(manifest.crd.name);
       Request request = request_for(manifest, stored ? &*stored : nullptr);
-      request.stored_is_in_release = std::ranges::count(owned, manifest.crd.name) > 0;
+      request.origin.stored_is_in_release = std::ranges::count(owned, manifest.crd.name) > 0;
       analyze_one(request, manifest.file, progress);
     }
     for (const std::string& name : dropped) {
       const std::optional<Crd> stored = installed(name);
-      if (stored) analyze_one({.stored = &*stored, .stored_is_in_release = true}, "", progress);
+      if (stored) analyze_one({.stored = &*stored, .origin = {.stored_is_in_release = true}}, "", progress);
     }
     if (backup_) results_.notes.push_back(backup_->summary(cluster_flags_));
     results_.steps = std::move(steps_).take(backup_step(path, render_flags));
@@ -104,7 +104,7 @@ class ClusterDiff {
   }
 
   void analyze_one(const Request& request, const std::string& file, Progress& progress) {
-    const Crd& crd = request.proposed != nullptr ? *request.proposed : *request.stored;
+    const Crd& crd = request.crd();
     ClusterStore store(client_, names_, deadline_in(options_.timeout),
                        {.webhook_access = std::bind_front(&InstalledWebhook::access_to, &webhook_)});
     AnalysisOptions analysis = analysis_;
@@ -170,7 +170,7 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
   input.helm_release = options.release;
   Results results;
   Manifests manifests = read_crd_manifests({&path, 1}, input);
-  if (analysis.report.lists_changes()) results.changes.emplace();
+  results.lists_changes = analysis.report.lists_changes();
   results.note_skipped_files(manifests);
   results.take_sources_and_errors(manifests);
   add_hidden_crds(manifests, analysis.analysis_options(policy), results);

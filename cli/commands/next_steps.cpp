@@ -24,8 +24,8 @@ bool has_error(const Verdict& verdict, bool (*test)(const Finding&)) {
 
 /// The old schema prunes a field that is new, so it cannot be filled in beforehand.
 bool can_be_repaired(const Finding& finding) {
-  return finding.evidence && finding.evidence->risk != Risk::loses_objects &&
-         finding.evidence->risk != Risk::breaks_clients && !finding.is_new_field;
+  return finding.change != nullptr && finding.change->risk != Risk::loses_objects &&
+         finding.change->risk != Risk::breaks_clients && !finding.change->is_new_field;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "cli/report/change_report.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/json_writer.hpp"
 
@@ -12,19 +13,21 @@ void write_texts(JsonWriter& json, std::string_view key, const std::vector<std::
   json.end_list();
 }
 
-void write_change(JsonWriter& json, const ApiChange& change) {
-  constexpr std::array impacts{"breaking", "behaviour", "deprecated", "added"};
+void write_change(JsonWriter& json, const ReportedChange& reported) {
+  constexpr std::array impacts{"breaking", "behaviour", "deprecated", "added", "documentation"};
+  const Change& change = *reported.change;
   json.begin_object();
-  json.member("crd", change.crd);
+  json.member("crd", reported.crd);
   json.member("field", change.field);
-  json.member("impact", impacts.at(static_cast<std::size_t>(change.impact)));
+  json.member("impact", impacts.at(static_cast<std::size_t>(change.section())));
   if (!change.keyword.name.empty()) json.member("keyword", change.keyword.name);
-  json.member("kind", change.kind);
-  json.member("message", change.text);
+  json.member("kind", change.id());
+  json.member("message", reported.text);
   if (!change.keyword.new_value.empty()) json.member("new", change.keyword.new_value);
   if (!change.keyword.old_value.empty()) json.member("old", change.keyword.old_value);
+  if (change.proof) json.member("proof", name_of(*change.proof));
   if (!change.renamed_to.empty()) json.member("renamedTo", change.renamed_to);
-  if (change.severity != Severity::off) json.member("severity", name_of(change.severity));
+  if (reported.severity != Severity::off) json.member("severity", name_of(reported.severity));
   json.member("version", change.version);
   json.end_object();
 }
@@ -70,7 +73,8 @@ void write_finding(JsonWriter& json, const Checked& checked, const Finding& find
   json.member("fix", finding.fix);
   if (finding.is_incomplete) json.flag("incomplete");
   if (!checked.installer.empty()) json.member("installedBy", checked.installer);
-  if (const auto& [name, old_value, new_value] = finding.keyword; !name.empty()) {
+  if (finding.change != nullptr && !finding.change->keyword.name.empty()) {
+    const auto& [name, old_value, new_value] = finding.change->keyword;
     json.member("keyword", name);
     if (!old_value.empty()) json.member("keywordWas", old_value);
     if (!new_value.empty()) json.member("keywordIs", new_value);
@@ -102,9 +106,9 @@ void write_input_error(JsonWriter& json, const InputError& error) {
 void print_json_report(const Results& results) {
   JsonWriter json;
   json.begin_object();
-  if (results.changes) {
+  if (results.lists_changes) {
     json.begin_list("changes");
-    for (const ApiChange& change : *results.changes) write_change(json, change);
+    for (const ReportedChange& change : reported_changes(results)) write_change(json, change);
     json.end_list();
   }
   json.begin_list("excused");

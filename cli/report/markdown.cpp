@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/input/files.hpp"
+#include "cli/report/change_report.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/markdown_text.hpp"
 #include "cli/report/phrases.hpp"
@@ -21,11 +22,14 @@ constexpr std::size_t room_for_entries = 56'000;
 constexpr std::size_t room_for_preamble = 4000;
 constexpr std::size_t room_for_steps = 4000;
 constexpr std::size_t longest_open_list = 12;
+constexpr std::size_t longest_message = 1000;
+constexpr std::size_t longest_fix = 400;
+constexpr std::size_t longest_field = 300;
 
 /// From most to least important.
-enum class List { errors, breaking, behaviour, warnings, deprecated, added, advice };
+enum class List { errors, breaking, behaviour, warnings, deprecated, added, advice, documentation };
 constexpr std::array list_titles{"Errors", "Breaking", "Changes behaviour", "Warnings", "Deprecated",
-                                 "Added",  "Advice"};
+                                 "Added",  "Advice",   "Documentation"};
 
 /// By CRD or sample, its versions.
 using Subjects = std::map<std::string, std::set<std::string>>;
@@ -75,7 +79,7 @@ class Outline {
     for (auto& [subjects, entries] : by_subjects) {
       std::ranges::stable_sort(entries, {},
                                [](const Entry& entry) { return std::pair(entry.list, !entry.is_urgent); });
-      List& worst = worst_of_subject.try_emplace(subjects.begin()->first, List::advice).first->second;
+      List& worst = worst_of_subject.try_emplace(subjects.begin()->first, List::documentation).first->second;
       worst = std::min(worst, entries.front().list);
     }
     std::vector<Chapter> chapters;
@@ -108,34 +112,35 @@ class Outline {
   std::vector<std::pair<const Key*, Subjects>> lines_;
 };
 
-List list_of(ApiChange::Impact impact) {
-  constexpr std::array lists{List::breaking, List::behaviour, List::deprecated, List::added};
-  return lists.at(static_cast<std::size_t>(impact));
+List list_of(Section section) {
+  constexpr std::array lists{List::breaking, List::behaviour, List::deprecated, List::added,
+                             List::documentation};
+  return lists.at(static_cast<std::size_t>(section));
 }
 
 Outline outline_of(const Results& results) {
   Outline outline;
-  for (const ApiChange& change : results.changes ? *results.changes : std::vector<ApiChange>()) {
-    std::string text = markdown::text(shorten(change.text, 1000));
-    if (!change.renamed_to.empty())
-      text += "; likely renamed to " + markdown::code(shorten(change.renamed_to, 300));
-    if (change.severity == Severity::error)
-      text += fmt::format(" (**error** {})", markdown::code(change.kind));
-    outline.add(change.crd, change.version, list_of(change.impact), change.field, text,
-                change.severity == Severity::error);
+  for (const auto& [crd, change, description, severity] : reported_changes(results)) {
+    std::string text = markdown::text(shorten(description, longest_message));
+    if (!change->renamed_to.empty())
+      text += "; likely renamed to " + markdown::code(shorten(change->renamed_to, longest_field));
+    if (severity == Severity::error) text += fmt::format(" (**error** {})", markdown::code(change->id()));
+    outline.add(std::string(crd), std::string(change->version), list_of(change->section()), change->field,
+                text, severity == Severity::error);
   }
   for (const Checked& checked : results.checked) {
     for (const Finding& finding : checked.verdict.findings) {
-      if (results.changes && finding.evidence) continue;
+      if (results.lists_changes && finding.change != nullptr) continue;
       const bool is_error = finding.severity == Severity::error;
-      outline.add(checked.name, checked.is_sample ? "" : finding.version,
-                  is_error                                ? List::errors
-                  : finding.severity == Severity::warning ? List::warnings
-                                                          : List::advice,
-                  finding.field,
-                  fmt::format("{}. {} ({})", markdown::text(shorten(finding.message, 1000)),
-                              markdown::text(shorten(finding.fix, 400)), markdown::code(finding.rule->id)),
-                  is_error || finding.is_incomplete);
+      outline.add(
+          checked.name, checked.is_sample ? "" : finding.version,
+          is_error                                ? List::errors
+          : finding.severity == Severity::warning ? List::warnings
+                                                  : List::advice,
+          finding.field,
+          fmt::format("{}. {} ({})", markdown::text(shorten(finding.message, longest_message)),
+                      markdown::text(shorten(finding.fix, longest_fix)), markdown::code(finding.rule->id)),
+          is_error || finding.is_incomplete);
     }
   }
   return outline;
@@ -146,7 +151,7 @@ std::string line_of(const Entry& entry) {
   std::vector<std::string> fields;
   for (const std::string& field :
        std::span(entry.fields).first(std::min<std::size_t>(entry.fields.size(), most_fields))) {
-    fields.push_back(markdown::code(shorten(field, 300)));
+    fields.push_back(markdown::code(shorten(field, longest_field)));
   }
   return fmt::format("- {}{}{}\n", list_first(fields, entry.fields.size()), fields.empty() ? "" : ": ",
                      entry.text);
@@ -198,21 +203,33 @@ std::string chapters_text(const std::vector<Chapter>& chapters) {
   return text;
 }
 
+bool has_gap(const Checked& checked) {
+  return std::ranges::any_of(checked.verdict.findings, &Finding::is_incomplete);
+}
+
 std::string verdict_line(const Results& results, const std::vector<Chapter>& chapters, ExitStatus status) {
   std::string line = fmt::format("**crdgate {}.** {}",
                                  status == ExitStatus::success    ? "passed"
                                  : status == ExitStatus::findings ? "failed"
                                                                   : "could not check everything",
                                  summary_of(results));
-  if (!results.changes) return line + "\n";
+  if (!results.lists_changes) return line + "\n";
   std::map<List, std::size_t> counts;
   for (const Chapter& chapter : chapters) {
     for (const Entry& entry : chapter.entries) ++counts[entry.list];
   }
-  if (results.changes->empty()) return line + " The API does not change.\n";
-  return fmt::format("{} Changes: {} breaking, {} in behaviour, {} deprecated, {} added.\n", line,
+  const std::size_t of_api =
+      counts[List::breaking] + counts[List::behaviour] + counts[List::deprecated] + counts[List::added];
+  const std::size_t of_documentation = counts[List::documentation];
+  if (of_api + of_documentation == 0) {
+    const bool is_complete =
+        status != ExitStatus::could_not_check && std::ranges::none_of(results.checked, has_gap);
+    return line + (is_complete ? " The API does not change.\n" : "\n");
+  }
+  return fmt::format("{} Changes: {} breaking, {} in behaviour, {} deprecated, {} added{}.\n", line,
                      counts[List::breaking], counts[List::behaviour], counts[List::deprecated],
-                     counts[List::added]);
+                     counts[List::added],
+                     of_documentation > 0 ? fmt::format(", {} in documentation", of_documentation) : "");
 }
 
 /// The first pieces that fit, and a count of the others.

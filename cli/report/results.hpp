@@ -7,7 +7,7 @@
 
 #include "cli/input/manifests.hpp"
 #include "validation/model/finding.hpp"
-#include "validation/verdict/change_list.hpp"
+#include "validation/verdict/verdict.hpp"
 
 namespace crdgate {
 
@@ -52,8 +52,8 @@ struct Results {
   /// Printable. Lines after the first are commands.
   std::vector<std::string> notes;
   std::vector<NextStep> steps;
-  /// Only for a comparison, in a format that lists them.
-  std::optional<std::vector<ApiChange>> changes;
+  /// It is a comparison, in a format that has the change report.
+  bool lists_changes = false;
 };
 
 }  // namespace crdgate

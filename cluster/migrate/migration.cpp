@@ -45,7 +45,8 @@ std::vector<const Version*> versions_to_compare(const Crd& crd) {
   const Version& storage = *crd.storage_version();
   WorkMeter meter;
   const auto can_hold_more = [&](const Version& former) {
-    const SchemaDiff diff = compare_schemas(crd, former, crd, storage, meter);
+    Prover prover(meter);
+    const SchemaDiff diff = compare_schemas(crd, former, crd, storage, prover);
     return std::ranges::count(diff.changes, Risk::drops_data, &Change::risk) > 0;
   };
   std::vector<const Version*> versions;

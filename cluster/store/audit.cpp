@@ -1,6 +1,8 @@
 #include "cluster/store/audit.hpp"
 
 #include "cluster/store/installed_crds.hpp"
+#include "system/timestamp.hpp"
+#include "validation/verdict/audit.hpp"
 #include "validation/verdict/waiver.hpp"
 
 namespace crdgate {
@@ -71,6 +73,7 @@ StateVerdict examine_state(ApiClient& client, const Crd& outline, const CrdNameC
                            AnalysisOptions options, const CallContext& context, ClusterReading reading) {
   AuditStore store(client, names, context, std::move(reading));
   options.installed = &store;
+  options.now = current_time();
   Verdict verdict = analyze_state(outline, options);
   return {std::move(verdict), std::move(store.unchecked)};
 }

@@ -6,6 +6,7 @@
 
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/crd.hpp"
 
 namespace crdgate {
 namespace {
@@ -104,7 +105,7 @@ AdmissionRequest decode_review(std::string_view body, const Limits& limits) {
     Value& request = *review.find("request");
     if (read.operation != Operation::remove) read.object = std::move(*request.find("object"));
     if (read.operation != Operation::create) read.old_object = std::move(*request.find("oldObject"));
-    read.keeps_spec = read.operation == Operation::update && read.object["spec"] == read.old_object["spec"];
+    read.keeps_spec = read.operation == Operation::update && has_same_spec(read.object, read.old_object);
   }
   return read;
 }

@@ -10,6 +10,7 @@
 #include "server/memory/job_memory.hpp"
 #include "server/scans/retry_pause.hpp"
 #include "server/telemetry/log.hpp"
+#include "system/timestamp.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
 #include "validation/verdict/reply.hpp"
@@ -103,6 +104,8 @@ std::optional<HttpAnswer> Reviewer::review(Review& review, MemorySemaphore::Leas
     if (memory.shortage() != Shortage::none) throw JobStopped("out of memory");
     return record.verdict.awaits_scan() ? answer_or_wait(record, review, lease.semaphore())
                                         : give_verdict(record, review);
+  } catch (const JobStopped& error) {
+    return decline_past_limit(error.what());
   } catch (const LimitExceeded& error) {
     return decline_past_limit(error.what());
   } catch (const std::exception& error) {
@@ -130,15 +133,16 @@ ReviewRecord Reviewer::analyze_crds(AdmissionRequest& request, Review& review, c
                           .objects = store ? &*store : nullptr,
                           .installed = store ? &*store : nullptr,
                           .wants_info = false,
+                          .now = current_time(),
                           .objects_named = objects_named,
                           .limits = limits};
-  if (review.scan) {
-    options.run_scans = [&](const Plan& plan) {
-      return review.scan->results_for(plan, options, review.deadlines);
-    };
-  }
+  Prepared prepared = prepare(question, options);
+  const Plan& plan = *prepared.plan;
+  std::vector<ScanResult> results = review.scan && !plan.scans.empty()
+                                        ? review.scan->results_for(plan, options, review.deadlines)
+                                        : scan_objects(plan, options);
   ReviewRecord record{request, mode_};
-  record.verdict = analyze(question, options);
+  record.verdict = crdgate::conclude(std::move(prepared), std::move(results), options);
   if (record.verdict.denies()) {
     record.decision = refusal();
     record.denial = denial_message(record.verdict, question, policy_);
@@ -227,7 +231,7 @@ HttpAnswer Reviewer::conclude(ReviewRecord& record, AdmissionResponse response,
                               const ReviewDeadlines& deadlines) {
   record.duration = Clock::now() - deadlines.start;
   report(record);
-  if (record.decision == Decision::denied) response.denial = record.denial;
+  if (record.decision == Decision::denied) response.denial = without_flux_triggers(record.denial);
   if (!record.request.out_of_scope) response.audit_annotations = audit_annotations(record);
   return {200, "application/json", encode_review(record.request, response)};
 }

@@ -26,8 +26,10 @@ std::set<std::pair<std::size_t, ObjectName>> named_harm(const std::vector<ScanRe
   for (const ScanResult& result : results) {
     for (const std::vector<Impact>& of_pair : result.impacts) {
       for (const Impact& impact : of_pair) {
-        for (const HarmedObject& object : impact.harmed.named)
-          named.insert({change, {object.namespace_name, object.name}});
+        for (const auto& [level, tally] : impact.harmed) {
+          for (const HarmedObject& object : tally.objects.named)
+            named.insert({change, {object.namespace_name, object.name}});
+        }
         ++change;
       }
     }

@@ -175,6 +175,9 @@ class BackgroundAudit::Auditor {
       known.outline = outline_of(*crd);
       known.revision = listing.revision;
     } catch (const LimitExceeded& error) {
+      known.failure = error.what();
+      known.revision = listing.revision;
+    } catch (const JobStopped& error) {
       throw_if_stopped();
       known.failure = job.shortage() == Shortage::none ? error.what() : job.describe_shortage();
       if (job.shortage() != Shortage::contended) known.revision = listing.revision;

@@ -65,6 +65,8 @@ void fuzz_cel_compile(std::string_view input) {
     promise(error.offset <= text.size(), "an error points into the rule");
     const std::string said = error.what() + error.fix;
     promise(said.size() < 2000 && printable(said) == said, "an error is one short, printable line");
+  } catch (const JobStopped&) {
+    return;
   } catch (const LimitExceeded&) {
     return;
   }
@@ -91,6 +93,8 @@ void fuzz_cel_evaluate(std::string_view input) {
   } catch (const cel::CompileError&) {
     return;
   } catch (const ParseError&) {
+    return;
+  } catch (const JobStopped&) {
     return;
   } catch (const LimitExceeded&) {
     return;

@@ -124,6 +124,8 @@ std::optional<Verdict> checked_verdict(const Request& request, AnalysisOptions::
              "a denial is short and printable");
     }
     return verdict;
+  } catch (const JobStopped&) {
+    return std::nullopt;
   } catch (const LimitExceeded&) {
     return std::nullopt;
   }
@@ -176,7 +178,7 @@ void fuzz_yaml(std::string_view input) {
     if (!is_crd(document.value)) continue;
     const Crd crd = read_crd(std::move(document.value));
     ListStore store;
-    checked_verdict({.proposed = &crd, .yaml_warnings = document.yaml_warnings},
+    checked_verdict({.proposed = &crd, .origin = {.yaml_warnings = document.yaml_warnings}},
                     AnalysisOptions::Origin::manifest, store);
   }
 }

@@ -61,6 +61,7 @@ struct Scenario {
                           .objects = &store,
                           .installed = &store,
                           .wants_info = false,
+                          .now = std::chrono::sys_days(std::chrono::year(2026) / 1 / 1),
                           .objects_named = 5};
 };
 

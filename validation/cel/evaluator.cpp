@@ -36,8 +36,6 @@ Outcome Evaluator::outcome_of(const Program& program, const Json& self, const Js
     return {Status::over_cost_limit};
   } catch (const Panic& panic) {
     return {Status::error, panic.what()};
-  } catch (const JobStopped&) {
-    throw;
   } catch (const LimitExceeded& limit) {
     return {Status::unchecked, limit.what()};
   }

@@ -39,8 +39,6 @@ const Compiled& Programs::get(const CelRule& rule, const Type& self, Part part, 
                                is_rule ? Kind::boolean : Kind::string, {release_, stored}, patterns_, meter_);
   } catch (const CompileError& error) {
     compiled.error = error;
-  } catch (const JobStopped&) {
-    throw;
   } catch (const LimitExceeded& limit) {
     compiled.limit = limit.what();
   }

@@ -33,7 +33,12 @@ void drop_common(RuleList& one, RuleList& other, const TextOf& text_of) {
 }
 
 std::string cel_type_of(const Schema& schema) {
-  return schema.int_or_string ? "int-or-string" : printable(shorten(schema.type, 20));
+  return schema.type.empty() && !schema.int_or_string ? "" : schema.type_name();
+}
+
+std::string text_of_rule(const CelRule& rule) {
+  constexpr std::size_t longest_rule_shown = 200;
+  return printable(shorten(on_one_line(rule.rule), longest_rule_shown));
 }
 
 /// Empty for the formats that leave a string a string.
@@ -46,26 +51,34 @@ std::string cel_format_of(const Schema& schema) {
 
 std::string cel_list_type_of(const Schema& schema) {
   if (schema.list_type != "map") return schema.list_type == "set" ? "set" : "";
-  return printable(shorten(fmt::format("map by {}", fmt::join(schema.list_map_keys, ", ")), 80));
+  constexpr std::size_t longest_keys_shown = 80;
+  return printable(
+      shorten(fmt::format("map by {}", fmt::join(schema.list_map_keys, ", ")), longest_keys_shown));
 }
 
 }  // namespace
 
-std::vector<Change> RuleComparison::new_rules(const PruningView& before, const PruningView& after) {
-  RuleList added = after.schema().cel_rule_pointers();
-  if (added.empty()) return {};
-  RuleList removed = before.schema().cel_rule_pointers();
+std::pair<RuleList, RuleList> CelComparison::added_and_removed(const Schema& before, const Schema& after) {
+  RuleList added = after.cel_rule_pointers();
+  RuleList removed = before.cel_rule_pointers();
   drop_common(added, removed, [](const CelRule& rule) { return rule.rule; });
   drop_common(added, removed, [&](const CelRule& rule) {
     meter_.spend(rule.rule.size());
     return normalized_text(rule);
   });
+  return {std::move(added), std::move(removed)};
+}
+
+std::vector<Change> CelComparison::new_rules(const PruningView& before, const PruningView& after) {
+  if (after.schema().cel_rules.empty()) return {};
+  const auto [added, removed] = added_and_removed(before.schema(), after.schema());
   if (added.empty()) return {};
+
   const std::vector<cel::ParsedRule> premises = cel::parse_rules(removed, meter_);
   std::vector<Change> found;
   for (const CelRule* rule : added) {
     const std::vector<cel::ParsedRule> parsed = cel::parse_rules(std::span(&rule, 1), meter_);
-    if (!parsed.empty() && cel::is_implied(parsed.front(), premises, before, after, meter_)) continue;
+    if (!parsed.empty() && cel::is_implied(parsed.front(), premises, before, after, budget_)) continue;
     new_.insert(rule);
     found.push_back(
         {.rule = &changes::cel_rule_changed,
@@ -81,9 +94,40 @@ std::vector<Change> RuleComparison::new_rules(const PruningView& before, const P
   return found;
 }
 
-std::vector<const CelRule*> RuleComparison::rules_that_see(const DiffNode& node, Alteration alteration) {
+std::vector<Change> CelComparison::harmless_differences(const Schema& before, const Schema& after) {
+  const std::string_view keyword = name_of(Keyword::validations);
+  if (before.source.written(keyword) == after.source.written(keyword)) return {};
+  const auto [added, removed] = added_and_removed(before, after);
+  if (added.empty() && removed.empty()) {
+    return {harmless_change(changes::documentation_changed, Proof::no_effect,
+                            "the messages, layout or order of the CEL rules change", {keyword})};
+  }
+  // A rule that is tried on the objects is called "new or changed", which covers the rules that it replaces.
+  const bool any_is_tried = std::ranges::any_of(added, [&](const CelRule* rule) { return is_new(rule); });
+  if (!any_is_tried && added.size() == 1 && removed.size() == 1) {
+    const KeywordChange texts{keyword, text_of_rule(*removed.front()), text_of_rule(*added.front())};
+    return {harmless_change(changes::cel_rule_replaced, Proof::by_cases,
+                            fmt::format("the CEL rule {} becomes {}", texts.old_value, texts.new_value),
+                            texts)};
+  }
+  std::vector<Change> found;
+  for (const CelRule* rule : added) {
+    if (is_new(rule)) continue;
+    found.push_back(harmless_change(changes::cel_rule_added, Proof::by_cases, "new CEL rule " + rule->title(),
+                                    {keyword, "", text_of_rule(*rule)}));
+  }
+  if (any_is_tried) return found;
+  for (const CelRule* rule : removed) {
+    found.push_back(harmless_change(changes::cel_rule_removed, Proof::loosened,
+                                    fmt::format("the CEL rule {} is removed", rule->title()),
+                                    {keyword, text_of_rule(*rule), ""}));
+  }
+  return found;
+}
+
+std::vector<const CelRule*> CelComparison::rules_that_see(const DiffNode& node, Alteration alteration) {
   RuleList rules;
-  // The rules of a value that comes or goes do not see that: they only run while it is there.
+  // The rules of a value that comes or goes cannot fail for that, since they run only while it is there.
   for (const DiffNode* at = alteration == Alteration::reinterprets ? &node : node.parent; at != nullptr;
        at = at->parent) {
     if (at->schema == nullptr || at->schema->cel_rules.empty()) continue;
@@ -94,6 +138,12 @@ std::vector<const CelRule*> RuleComparison::rules_that_see(const DiffNode& node,
     }
   }
   return rules;
+}
+
+const CelRule* CelComparison::old_rule_that_sees(const DiffNode& node, Alteration alteration) {
+  const RuleList rules = rules_that_see(node, alteration);
+  const auto old = std::ranges::find_if_not(rules, [&](const CelRule* rule) { return is_new(rule); });
+  return old != rules.end() ? *old : nullptr;
 }
 
 std::vector<KeywordChange> reinterpretations(const Schema& before, const Schema& after) {

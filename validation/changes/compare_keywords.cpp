@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "validation/changes/catalogue.hpp"
+#include "validation/changes/wording.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/formats.hpp"
@@ -44,15 +45,10 @@ std::string_view list_type_of(const Schema& s) {
   return s.list_type.empty() ? "atomic" : s.list_type;
 }
 
-/// The others also change how field managers share a value.
-bool is_provable(Keyword keyword) {
-  return keyword != Keyword::list_type && keyword != Keyword::list_map_keys && keyword != Keyword::map_type;
-}
-
-class Comparison {
+class KeywordComparison {
  public:
-  Comparison(const Schema& before, const Schema& after, Keyword keyword, std::vector<Change>& changes)
-      : a_(before), b_(after), keyword_(keyword), changes_(changes) {}
+  KeywordComparison(const Schema& before, const Schema& after, Keyword keyword, std::optional<Change>& found)
+      : a_(before), b_(after), keyword_(keyword), found_(found) {}
 
   /// Has no `default`, so that a new keyword does not compile until it is compared.
   void run() {
@@ -94,7 +90,7 @@ class Comparison {
       case Keyword::list_map_keys: return list_keys();
       case Keyword::map_type: return map_type();
 
-      // These shape what lies at or below the value, so the walk compares them.
+      // The schema walk compares the keywords that shape the value or what lies below it.
       case Keyword::type:
       case Keyword::int_or_string:
       case Keyword::embedded_resource:
@@ -104,12 +100,12 @@ class Comparison {
       case Keyword::required:
       case Keyword::default_value:
       case Keyword::validations:
-      // These only document.
+      // Documentation refuses nothing.
       case Keyword::title:
       case Keyword::description:
       case Keyword::example:
       case Keyword::external_docs:
-      // The server refuses these.
+      // The API server refuses a CRD that has one of the rest.
       case Keyword::ref:
       case Keyword::dialect:
       case Keyword::id:
@@ -123,21 +119,21 @@ class Comparison {
 
  private:
   Change& tightened(std::string what, std::string refused, const Rule& rule = constraint_tightened) {
-    return changes_.emplace_back(Change{.rule = &rule,
-                                        .risk = Risk::refuses_values,
-                                        .what = std::move(what),
-                                        .fix = update_objects_first,
-                                        .refused = std::move(refused),
-                                        .keyword = {name_of(keyword_)},
-                                        .constraint = name_of(keyword_)});
+    return found_.emplace(Change{.rule = &rule,
+                                 .risk = Risk::refuses_values,
+                                 .what = std::move(what),
+                                 .fix = update_objects_first,
+                                 .refused = std::move(refused),
+                                 .keyword = {name_of(keyword_)},
+                                 .constraint = keyword_});
   }
 
   void merge_type_changes(const char* what) {
-    changes_.push_back({.rule = &merge_type_changed,
-                        .risk = Risk::changes_behaviour,
-                        .what = what,
-                        .fix = "Check that only one field manager applies it.",
-                        .keyword = {name_of(keyword_)}});
+    found_.emplace(Change{.rule = &merge_type_changed,
+                          .risk = Risk::changes_behaviour,
+                          .what = what,
+                          .fix = "Check that only one field manager applies it.",
+                          .keyword = {name_of(keyword_)}});
   }
 
   template <typename Number, typename Tighter>
@@ -146,10 +142,7 @@ class Comparison {
     if (!after || (before && !is_tighter(*after, *before))) return;
     const KeywordChange keyword{name_of(keyword_), before ? fmt::to_string(*before) : "",
                                 fmt::to_string(*after)};
-    tightened(before ? fmt::format("{} goes from {} to {}", keyword.name, *before, *after)
-                     : fmt::format("{} {} is added", keyword.name, *after),
-              fmt::format(fmt::runtime(refused), *after))
-        .keyword = keyword;
+    tightened(change_in_words(keyword), fmt::format(fmt::runtime(refused), *after)).keyword = keyword;
   }
 
   /// From 1.36 no number passes a bound that does not fit the type and format, however loose it is.
@@ -188,7 +181,7 @@ class Comparison {
   void exclusive(Keyword of_bound, std::optional<double> limit, bool before, bool after) {
     if (!after || before) return;
     tightened(fmt::format("{} is set", name_of(keyword_)), fmt::format("the value {}", limit.value_or(0)))
-        .constraint = name_of(of_bound);
+        .constraint = of_bound;
   }
 
   void text(std::string_view before, std::string_view after) {
@@ -200,7 +193,7 @@ class Comparison {
   }
 
   void format() {
-    // From 1.36 the server checks that numbers fit these two.
+    // From 1.36 the server checks that numbers fit `int32` and `float`.
     const bool narrows_numbers =
         (b_.type == "integer" && b_.format == "int32") || (b_.type == "number" && b_.format == "float");
     if (narrows_numbers || is_checked_format(b_.format, newest_release)) text(a_.format, b_.format);
@@ -209,7 +202,7 @@ class Comparison {
   void nullable() {
     if (!a_.nullable || b_.nullable) return;
     Change& change = tightened("null is no longer allowed", "null");
-    change.constraint = name_of(Keyword::type);
+    change.constraint = Keyword::type;
     change.alteration = Alteration::removes;
   }
 
@@ -276,7 +269,7 @@ class Comparison {
       tightened(fmt::format("the list becomes a {}", printable(now)), "a list with repeated items",
                 list_items_made_unique);
     }
-    changes_.back().keyword = {name_of(keyword_), printable(list_type_of(a_)), printable(now)};
+    found_->keyword = {name_of(keyword_), printable(list_type_of(a_)), printable(now)};
   }
 
   void list_keys() {
@@ -286,7 +279,7 @@ class Comparison {
     if (a_.list_type == "map" && b_.list_type == "map" && keys(a_) != keys(b_)) {
       tightened("the list's keys change", "a list in which two items have the same keys",
                 list_items_made_unique)
-          .constraint = name_of(Keyword::list_type);
+          .constraint = Keyword::list_type;
     }
   }
 
@@ -301,28 +294,24 @@ class Comparison {
   const Schema& a_;
   const Schema& b_;
   Keyword keyword_;
-  std::vector<Change>& changes_;
+  std::optional<Change>& found_;
 };
 
 }  // namespace
 
-std::vector<Change> compare_keywords(const StoredValues& stored, const Schema& after, Prover& prover) {
-  const Schema& before = stored.view().schema();
-  std::vector<Change> found;
-  // An undeclared schema has no keywords, but it is nullable.
-  auto keywords = before.keywords | after.keywords;
-  keywords.set(static_cast<std::size_t>(Keyword::nullable));
-  for_each_keyword(keywords, [&](Keyword keyword) {
-    const std::size_t count = found.size();
-    Comparison(before, after, keyword, found).run();
-    if (found.size() > count && is_provable(keyword) && prover.always_meet(stored, after, keyword))
-      found.pop_back();
-  });
+std::optional<Change> compare_keyword(const Schema& before, const Schema& after, Keyword keyword) {
+  std::optional<Change> found;
+  KeywordComparison(before, after, keyword, found).run();
   return found;
 }
 
+bool only_validates(Keyword keyword) {
+  return keyword != Keyword::list_type && keyword != Keyword::list_map_keys && keyword != Keyword::map_type;
+}
+
 std::string shown_in_message(const Value& value) {
-  return printable(shorten(to_json(value), 60));
+  constexpr std::size_t longest_value_shown = 60;
+  return printable(shorten(to_json(value), longest_value_shown));
 }
 
 }  // namespace crdgate

@@ -16,6 +16,18 @@ namespace {
 using namespace changes;
 
 constexpr const char* check_clients = "Check that no client uses it.";
+/// A longer one is neither proved harmless nor shown whole.
+constexpr std::size_t longest_scale_path = 253;
+
+Change behaviour_change(const Rule& rule, std::string field, const Source& source, std::string what,
+                        const char* fix) {
+  return {.rule = &rule,
+          .risk = Risk::changes_behaviour,
+          .field = std::move(field),
+          .position = source.position(),
+          .what = std::move(what),
+          .fix = fix};
+}
 
 /// What the scale subresource demands of the value from which `keys` lead to one of its fields, as a schema.
 Value scale_demand(std::span<const std::string_view> keys, bool is_count) {
@@ -32,8 +44,7 @@ Value scale_demand(std::span<const std::string_view> keys, bool is_count) {
 /// Whether a scale path finds nothing, or a value that will do, in every stored object and every new default.
 bool is_fit_for_scale(const StoredValues& resources, const Schema* after, std::string_view path,
                       bool is_count, Prover& prover) {
-  constexpr std::size_t longest_path = 256;
-  if (!path.starts_with('.') || path.size() > longest_path) return false;
+  if (!path.starts_with('.') || path.size() > longest_scale_path) return false;
   const auto keys = split(path.substr(1), '.');
   const Value document = scale_demand(keys, is_count);
   const Schema whole = read_schema(document);
@@ -44,31 +55,32 @@ bool is_fit_for_scale(const StoredValues& resources, const Schema* after, std::s
     if (after != nullptr && after->default_value != nullptr && !prover.meets(*after->default_value, *demand))
       return false;
   }
-  return prover.always_meet(resources, whole);
+  return prover.always_meet(resources, whole).has_value();
 }
 
-void compare_scale(const Crd& old_crd, const Version& old_version, const Version& after, WorkMeter& meter,
+void compare_scale(const Crd& old_crd, const Version& old_version, const Version& after, Prover& prover,
                    std::vector<Change>& found) {
   const Scale* before = old_version.scale();
   const Scale& scale = *after.scale();
-  const StoredValues resources(nullptr, {},
-                               PruningView::root(old_version.schema.get(), !old_crd.preserve_unknown_fields));
-  Prover prover(meter);
+  const StoredValues resources(PruningView::root(old_version.schema.get(), !old_crd.preserve_unknown_fields));
   for (const auto path :
        {&Scale::spec_replicas_path, &Scale::status_replicas_path, &Scale::label_selector_path}) {
     if ((scale.*path).empty() || (before != nullptr && before->*path == scale.*path)) continue;
     const bool is_count = path != &Scale::label_selector_path;
     if (is_fit_for_scale(resources, after.schema.get(), scale.*path, is_count, prover)) continue;
-    found.push_back({.rule = &scale_paths_changed,
-                     .risk = Risk::refuses_values,
-                     .field = printable(shorten(scale.*path, 253)),
-                     .position = scale.source.position(),
-                     .version = after.name,
-                     .what = "the scale subresource now reads this field",
-                     .fix = "Correct this field in the stored objects first.",
-                     .refused = is_count ? "a value that is not an integer from 0 to 2147483647"
-                                         : "a value that is not a string",
-                     .constraint = "scale"});
+    found.push_back(
+        {.rule = &scale_paths_changed,
+         .risk = Risk::refuses_values,
+         .field = printable(shorten(scale.*path, longest_scale_path)),
+         .position = scale.source.position(),
+         .version = after.name,
+         .what = "the scale subresource now reads this field",
+         .fix = "Correct this field in the stored objects first.",
+         .refused = is_count ? "a value that is not an integer from 0 to 2147483647"
+                             : "a value that is not a string",
+         .constraint = ServerCheck::scale,
+         .subject = scale.*path,
+         .worst_harm = (scale.*path).starts_with(".status.") ? HarmLevel::minor : HarmLevel::serious});
   }
 }
 
@@ -81,17 +93,13 @@ void compare_names(const Crd& before, const Crd& after, std::vector<Change>& fou
       if (!kept.contains(name)) lost.push_back(quote(name));
     }
     if (lost.empty()) return;
-    found.push_back({&name_dropped,
-                     Risk::changes_behaviour,
-                     fmt::format("spec.names.{}", key),
-                     after.source["spec"]["names"][key].position(),
-                     {},
-                     list_some(lost, 3) + " no longer finds these objects",
-                     check_clients});
+    found.push_back(behaviour_change(name_dropped, fmt::format("spec.names.{}", key),
+                                     after.source["spec"]["names"][key],
+                                     list_some(lost, 3) + " no longer finds these objects", check_clients));
   };
   compare("shortNames", before.names.short_names, after.names.short_names);
   compare("categories", before.names.categories, after.names.categories);
-  // A changed kind is refused, and these two follow it.
+  // A changed kind is refused, and the singular and the list kind only follow it.
   if (before.names.kind != after.names.kind) return;
   compare("singular", {before.names.singular}, {after.names.singular});
   compare("listKind", {before.names.list_kind}, {after.names.list_kind});
@@ -102,13 +110,8 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
     return crd.conversion.client && !crd.conversion.client->ca_bundle.empty();
   };
   const auto wiped = [&](const char* what, const char* fix) {
-    found.push_back({&conversion_wiped,
-                     Risk::changes_behaviour,
-                     "spec.conversion",
-                     after.source["spec"]["conversion"].position(),
-                     {},
-                     what,
-                     fix});
+    found.push_back(
+        behaviour_change(conversion_wiped, "spec.conversion", after.source["spec"]["conversion"], what, fix));
     found.back().assumes_no_webhook = true;
   };
   // An update that leaves a single version has nothing more to convert.
@@ -130,11 +133,12 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
 }  // namespace
 
 std::vector<Change> compare_subresources(const Crd& old_crd, const Version& before, const Version& after,
-                                         WorkMeter& meter) {
+                                         Prover& prover) {
   std::vector<Change> found;
   const auto changed = [&](std::string_view key, std::string what, const char* fix) {
-    found.push_back({&subresource_changed, Risk::changes_behaviour, fmt::format("spec.versions[*].{}", key),
-                     after.source[split(key, '.').front()].position(), after.name, std::move(what), fix});
+    found.push_back(behaviour_change(subresource_changed, fmt::format("spec.versions[*].{}", key),
+                                     after.source[split(key, '.').front()], std::move(what), fix));
+    found.back().version = after.name;
   };
   if (before.has_status() && !after.has_status()) {
     changed("subresources.status",
@@ -145,7 +149,7 @@ std::vector<Change> compare_subresources(const Crd& old_crd, const Version& befo
             "Check that the controller writes to /status.");
   }
   if (after.scale() != nullptr) {
-    compare_scale(old_crd, before, after, meter, found);
+    compare_scale(old_crd, before, after, prover, found);
   } else if (before.scale() != nullptr) {
     changed("subresources.scale",
             "the scale subresource is dropped, so kubectl scale and autoscalers get a 404", check_clients);
@@ -163,14 +167,15 @@ std::vector<Change> compare_subresources(const Crd& old_crd, const Version& befo
 
 Change end_of_version(const Version& version, const Crd& after) {
   const Version* kept = after.version(version.name);
-  return {&version_dropped,
-          Risk::breaks_clients,
-          "spec.versions",
-          (kept != nullptr ? kept->source["served"] : after.source["spec"]["versions"]).position(),
-          version.name,
-          fmt::format("{} is {}", quote(version.name), kept != nullptr ? "no longer served" : "removed"),
-          version.deprecated ? "Say so in the release notes."
-                             : "Keep it, with deprecated: true, for at least one release first."};
+  return {
+      .rule = &version_dropped,
+      .risk = Risk::breaks_clients,
+      .field = "spec.versions",
+      .position = (kept != nullptr ? kept->source["served"] : after.source["spec"]["versions"]).position(),
+      .version = version.name,
+      .what = fmt::format("{} is {}", quote(version.name), kept != nullptr ? "no longer served" : "removed"),
+      .fix = version.deprecated ? "Say so in the release notes."
+                                : "Keep it, with deprecated: true, for at least one release first."};
 }
 
 std::vector<Change> compare_surface(const Crd& before, const Crd& after) {

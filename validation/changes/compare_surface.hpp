@@ -4,12 +4,14 @@
 
 #include "validation/changes/change.hpp"
 #include "validation/model/crd.hpp"
+#include "validation/proofs/prover.hpp"
 
+/// The risky changes outside the schemas.
 namespace crdgate {
 
-/// What clients of one version notice outside its schema: subresources and selectable fields.
+/// What clients of one version notice: subresources and selectable fields.
 std::vector<Change> compare_subresources(const Crd& old_crd, const Version& before, const Version& after,
-                                         WorkMeter& meter);
+                                         Prover& prover);
 
 /// For a version that `after` no longer serves, or lacks.
 Change end_of_version(const Version& version, const Crd& after);

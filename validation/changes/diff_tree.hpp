@@ -17,6 +17,7 @@ struct DiffNode {
   DiffNode& add_child(Step to_child, const Schema* child_schema);
   /// The way down from `ancestor`, which is this node or one above it.
   std::vector<Step> steps_from(const DiffNode& ancestor) const;
+  const DiffNode& root() const { return parent != nullptr ? parent->root() : *this; }
   bool is_within(const DiffNode& ancestor) const;
 
   const DiffNode* parent = nullptr;

@@ -1,12 +1,14 @@
 #include "validation/changes/plan.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include <fmt/format.h>
 
 #include "validation/changes/catalogue.hpp"
 #include "validation/changes/compare_surface.hpp"
+#include "validation/changes/harmless_surface.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -20,23 +22,33 @@ bool drops_data(const Change& change) {
   return change.risk == Risk::drops_data;
 }
 
-/// A default seldom makes an object invalid, but the API server does not validate every default.
-bool may_harm(const Change& change) {
-  return change.risk != Risk::changes_behaviour || change.alteration == Alteration::adds;
-}
+/// Which of a pair's changes are tried on the objects.
+struct Trial {
+  bool includes(const Change& change) const {
+    if (drops_data(change)) return for_loss;
+    // A default that refuses nothing by itself can still be a part of what breaks a new constraint.
+    return for_validity && (change.risk != Risk::changes_behaviour || change.alteration == Alteration::adds);
+  }
+
+  PairKind kind;
+  bool for_loss;
+  bool for_validity;
+};
 
 class Planner {
  public:
-  Planner(Plan& plan, WorkMeter& meter)
+  Planner(Plan& plan, WorkMeter& meter, Detail detail)
       : plan_(plan),
         old_(*plan.stored),
         new_(*plan.proposed),
-        meter_(meter),
+        prover_(meter),
+        detail_(detail),
         stored_versions_(old_.stored_versions()) {}
 
   void run() {
     plan_.unscanned = compare_surface(old_, new_);
-    plan_.stops_serving = old_.readable_version() != nullptr && new_.readable_version() == nullptr;
+    if (detail_ == Detail::all_changes) plan_.harmless = describe_surface(old_, new_, plan_.unscanned);
+    if (old_.readable_version() != nullptr && new_.readable_version() == nullptr) add_end_of_serving();
     for (const Version& before : old_.versions) {
       if (const Version* after = new_.version(before.name)) compare_with_itself(before, *after);
     }
@@ -45,24 +57,23 @@ class Planner {
   }
 
  private:
-  void follow_moves() {
-    const Version* seen_at =
-        old_.readable_version() != nullptr ? old_.readable_version() : old_.storage_version();
-    if (seen_at == nullptr || new_.conversion.by_webhook()) return;
-    follow_to_other_versions(*seen_at);
-    for (const Version& version : old_.versions) {
-      if (&version != seen_at && is_stored(version)) follow_former_storage(version);
-    }
-  }
+  /// For a version that both CRDs have. These are the first rows of the table "Versions" in docs/upgrades.md.
+  Trial trial_of(const Version& before, const Version& after) const {
+    const bool has_clients = before.served && after.served;
+    const bool holds_objects = is_stored(before) || (after.storage && new_.conversion.by_webhook());
+    // What such a version loses depends on how objects get there: `follow_moves` tries that, or only a
+    // webhook that does not run yet could tell.
+    const bool is_reached_anew =
+        after.storage || old_.conversion.by_webhook() != new_.conversion.by_webhook();
 
-  void add_ended_versions() {
-    PlannedScan scan{old_.readable_version(), {}};
-    for (const Version& before : old_.versions) {
-      const Version* after = new_.version(before.name);
-      if (after != nullptr && (after->served || !before.served)) continue;
-      scan.pairs.push_back({&before, after, PairKind::ended, {nullptr, {end_of_version(before, new_)}}});
-    }
-    if (!scan.pairs.empty()) plan_.scans.push_back(std::move(scan));
+    // clang-format off
+    //                                    kind                       for loss  for validity
+    if (is_in_use(before, after)) return {PairKind::in_use,          true,     true};
+    if (holds_objects)            return {PairKind::stored,          true,     has_clients};
+    if (!has_clients)             return {PairKind::written_through, false,    false};
+    if (is_reached_anew)          return {PairKind::written_through, false,    true};
+    return                               {kind_of_writes(after),     true,     true};
+    // clang-format on
   }
 
   bool is_stored(const Version& version) const {
@@ -81,71 +92,93 @@ class Planner {
     return new_.conversion.by_webhook() && before.served && &after == new_.readable_version();
   }
 
-  VersionPair pair_of(const Version& before, const Version& after, PairKind kind) {
-    return {&before, &after, kind, compare_schemas(old_, before, new_, after, meter_)};
+  PairKind kind_of_writes(const Version& after) const {
+    return &after == new_.preferred_version() ? PairKind::preferred : PairKind::written_through;
   }
 
   void compare_with_itself(const Version& before, const Version& after) {
-    // Without a webhook, a move to a new storage version is a pair of its own.
-    const bool holds_objects = is_stored(before) || (after.storage && new_.conversion.by_webhook());
+    const Trial trial = trial_of(before, after);
     const bool has_clients = before.served && after.served;
-    const bool converts_by_webhook = old_.conversion.by_webhook() || new_.conversion.by_webhook();
-    const bool can_lose = holds_objects || (has_clients && !converts_by_webhook && !after.storage);
-    VersionPair pair = pair_of(before, after,
-                               is_in_use(before, after) ? PairKind::in_use
-                               : holds_objects          ? PairKind::stored
-                                                        : PairKind::written_through);
-    std::vector<Change> changes = std::exchange(pair.diff.changes, {});
-    if (has_clients)
-      std::ranges::move(compare_subresources(old_, before, after, meter_), std::back_inserter(changes));
-    for (Change& change : changes) {
-      if (pair.kind == PairKind::in_use ? may_harm(change) : can_lose && drops_data(change)) {
+    VersionPair pair{&before, &after, trial.kind, trial.for_validity,
+                     compare_schemas(old_, before, new_, after, prover_, detail_)};
+    std::ranges::move(pair.diff.harmless, std::back_inserter(plan_.harmless));
+    pair.diff.harmless.clear();
+
+    std::vector<Change> found = std::exchange(pair.diff.changes, {});
+    const std::size_t in_schema = found.size();
+    std::ranges::move(compare_subresources(old_, before, after, prover_), std::back_inserter(found));
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      Change& change = found[i];
+      if (trial.includes(change) && (i < in_schema || has_clients)) {
+        if (drops_data(change) && trial.kind == PairKind::stored && !before.storage && !after.storage) {
+          change.route.kind = Route::Kind::former_storage;
+          change.fix = "Rewrite every object and take the version out of status.storedVersions first.";
+        }
         pair.diff.changes.push_back(std::move(change));
       } else if (has_clients) {
         add_unscanned(std::move(change));
-      }
-    }
-    if (pair.kind == PairKind::stored && !before.storage && !after.storage) {
-      for (Change& change : pair.diff.changes) {
-        change.what += ", in a former storage version that may still hold objects";
-        change.fix = "Rewrite every object and take the version out of status.storedVersions first.";
+      } else if (detail_ == Detail::all_changes) {
+        Change& listed = plan_.harmless.emplace_back(
+            harmless_change(changes::unused_version_changed, Proof::unused_version, std::move(change.what),
+                            std::move(change.keyword)));
+        listed.field = std::move(change.field);
+        listed.version = after.name;
       }
     }
     add(std::move(pair));
   }
 
   /// With no webhook a conversion only changes `apiVersion`, so an object meets the other version's schema.
+  void follow_moves() {
+    const Version* seen_at =
+        old_.readable_version() != nullptr ? old_.readable_version() : old_.storage_version();
+    if (seen_at == nullptr || new_.conversion.by_webhook()) return;
+    follow_to_other_versions(*seen_at);
+    for (const Version& version : old_.versions) {
+      if (&version != seen_at && is_stored(version)) follow_former_storage(version);
+    }
+  }
+
   void follow_to_other_versions(const Version& from) {
     const Version* storage = new_.storage_version();
     const Version* successor = serves(new_, &from) ? nullptr : widest_served_version(from);
     const bool storage_moves =
         storage != nullptr && storage->name != from.name &&
         (old_.storage_version() == nullptr || old_.storage_version()->name != storage->name);
-    if (storage_moves) {
+    if (storage_moves)
       add_move(from, *storage, storage == successor ? PairKind::in_use : PairKind::stored,
-               changes::storage_version_smaller, "storage moves");
-    }
-    if (successor != nullptr && !(storage_moves && successor == storage)) {
-      add_move(from, *successor, PairKind::in_use, changes::served_versions_smaller, "clients must move");
-    }
+               Route::Kind::storage_moves);
+    if (successor != nullptr && !(storage_moves && successor == storage))
+      add_move(from, *successor, PairKind::in_use, Route::Kind::clients_move);
     for (const Version& version : new_.versions) {
-      if (version.served && !serves(old_, &version) && !version.storage && &version != successor) {
-        add_new_version(from, version);
-      }
+      if (!version.served || version.storage || &version == successor || version.name == from.name) continue;
+      if (const auto route = new_way_to(version)) add_move(from, version, kind_of_writes(version), *route);
     }
   }
 
-  /// Objects that are still stored in an earlier version may hold what only it, or a webhook, can show.
+  /// Why a write through a served version can erase what it could not erase before the update, if it can.
+  std::optional<Route::Kind> new_way_to(const Version& version) const {
+    if (!serves(old_, &version)) return Route::Kind::new_version;
+    if (old_.conversion.by_webhook()) return Route::Kind::webhook_removed;
+    if (&version == new_.preferred_version() && version.name != old_.preferred_version()->name)
+      return Route::Kind::newly_preferred;
+    return std::nullopt;
+  }
+
+  /// Objects that are still stored in an earlier version may hold what only that version, or a webhook, can
+  /// show.
   void follow_former_storage(const Version& from) {
     const Version* storage = new_.storage_version();
     if (old_.conversion.by_webhook() && storage != nullptr && storage->name != from.name) {
-      add_move(from, *storage, PairKind::stored, changes::storage_version_smaller,
-               "with the conversion webhook gone, objects move unconverted");
+      add_move(from, *storage, PairKind::stored, Route::Kind::webhook_removed);
     } else if (from.served && !serves(new_, &from)) {
-      if (const Version* successor = widest_served_version(from)) {
-        add_move(from, *successor, PairKind::stored, changes::served_versions_smaller, "clients must move");
-      }
+      if (const Version* successor = widest_served_version(from))
+        add_move(from, *successor, PairKind::stored, Route::Kind::clients_move);
     }
+  }
+
+  std::ptrdiff_t count_losses(const Version& from, const Crd& crd, const Version& to) {
+    return std::ranges::count_if(compare_schemas(old_, from, crd, to, prover_).changes, drops_data);
   }
 
   const Version* widest_served_version(const Version& from) {
@@ -153,9 +186,7 @@ class Planner {
     if (widest == nullptr || widest->storage) return widest;
     auto fewest = std::numeric_limits<std::ptrdiff_t>::max();
     for (const Version& version : new_.versions) {
-      if (!version.served) continue;
-      const auto losses =
-          std::ranges::count_if(compare_schemas(old_, from, new_, version, meter_).changes, drops_data);
+      const std::ptrdiff_t losses = version.served ? count_losses(from, new_, version) : fewest;
       if (losses >= fewest) continue;
       fewest = losses;
       widest = &version;
@@ -163,22 +194,28 @@ class Planner {
     return widest;
   }
 
-  void add_move(const Version& from, const Version& to, PairKind kind, const Rule& rule,
-                std::string_view move) {
-    VersionPair pair = pair_of(from, to, kind);
+  static const Rule& rule_for_losses(PairKind kind, Route::Kind route) {
+    if (kind == PairKind::preferred || kind == PairKind::written_through) return changes::new_version_smaller;
+    return route == Route::Kind::clients_move ? changes::served_versions_smaller
+                                              : changes::storage_version_smaller;
+  }
+
+  /// Objects are validated at another version only if their clients must move there.
+  void add_move(const Version& from, const Version& to, PairKind kind, Route::Kind route) {
+    VersionPair pair{&from, &to, kind, kind == PairKind::in_use,
+                     compare_schemas(old_, from, new_, to, prover_)};
     std::vector<Change>& found = pair.diff.changes;
     std::erase_if(found, [](const Change& change) { return change.risk == Risk::changes_behaviour; });
     for (Change& change : found) change.assumes_no_webhook = true;
-    if (kind == PairKind::stored) {
+    if (!pair.validates) {
       const auto stricter = std::ranges::stable_partition(found, drops_data);
       if (to.served && to.storage && !stricter.empty()) add_stricter(from, stricter.front(), stricter.size());
       found.erase(stricter.begin(), stricter.end());
     }
     for (Change& change : found) {
-      change.what =
-          fmt::format("{} from {} to {}, where {}", move, quote(from.name), quote(to.name), change.what);
+      change.route = {route, from.name};
       if (!drops_data(change)) continue;
-      change.rule = &rule;
+      change.rule = &rule_for_losses(kind, route);
       change.fix = keep_in_both;
     }
     add(std::move(pair));
@@ -191,22 +228,29 @@ class Planner {
     first.what = fmt::format("the new storage version {} refuses {}, which {} accepts", quote(first.version),
                              first.refused, quote(from.name));
     if (count > 1) first.what += fmt::format("; it has {}", count_of(count - 1, "other stricter constraint"));
-    first.fix =
-        fmt::format("Update the objects to match {} before clients write through it.", quote(first.version));
+    first.fix = "Update the objects to match that version before clients write through it.";
     add_unscanned(std::move(first));
   }
 
-  void add_new_version(const Version& from, const Version& added) {
-    VersionPair pair = pair_of(from, added, PairKind::written_through);
-    std::erase_if(pair.diff.changes, std::not_fn(drops_data));
-    for (Change& change : pair.diff.changes) {
-      change.rule = &changes::new_version_smaller;
-      change.assumes_no_webhook = true;
-      change.what =
-          fmt::format("from {} to the new version {}, {}", quote(from.name), quote(added.name), change.what);
-      change.fix = keep_in_both;
+  void add_end_of_serving() {
+    plan_.counted.push_back({.rule = &changes::last_version_unserved,
+                             .risk = Risk::loses_objects,
+                             .field = "spec.versions",
+                             .position = new_.source["spec"]["versions"].position(),
+                             .what = "no version is served any more",
+                             .fix = "Keep a version served until the objects are gone.",
+                             .outcome = "unreachable, because no version is served"});
+  }
+
+  void add_ended_versions() {
+    PlannedScan scan{old_.readable_version(), {}};
+    for (const Version& before : old_.versions) {
+      const Version* after = new_.version(before.name);
+      if (after != nullptr && (after->served || !before.served)) continue;
+      scan.pairs.push_back(
+          {&before, after, PairKind::ended, false, {nullptr, {end_of_version(before, new_)}}});
     }
-    add(std::move(pair));
+    if (!scan.pairs.empty()) plan_.scans.push_back(std::move(scan));
   }
 
   /// One list serves most pairs, but it shows only what its own version can hold.
@@ -214,10 +258,8 @@ class Planner {
     const Version& before = *pair.before;
     const Version* usual = old_.readable_version();
     if (old_.conversion.by_webhook()) return before.served ? &before : nullptr;
-    const bool shows_more =
-        before.served && &before != usual && pair.kind != PairKind::written_through &&
-        std::ranges::any_of(compare_schemas(old_, before, old_, *usual, meter_).changes, drops_data);
-    return shows_more ? &before : usual;
+    const bool may_hold_more = before.served && &before != usual && (is_stored(before) || !usual->storage);
+    return may_hold_more && count_losses(before, old_, *usual) > 0 ? &before : usual;
   }
 
   void add(VersionPair pair) {
@@ -236,15 +278,30 @@ class Planner {
   Plan& plan_;
   const Crd& old_;
   const Crd& new_;
-  WorkMeter& meter_;
+  Prover prover_;
+  Detail detail_;
   std::vector<std::string_view> stored_versions_;
 };
 
 }  // namespace
 
-Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter) {
+std::vector<const Change*> Plan::changes() const {
+  std::vector<const Change*> all;
+  const auto append = [&](const std::vector<Change>& list) {
+    for (const Change& change : list) all.push_back(&change);
+  };
+  append(counted);
+  for (const PlannedScan& scan : scans) {
+    for (const VersionPair& pair : scan.pairs) append(pair.diff.changes);
+  }
+  append(unscanned);
+  append(harmless);
+  return all;
+}
+
+Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter, Detail detail) {
   Plan plan{std::make_unique<const Crd>(stored), std::make_unique<const Crd>(proposed)};
-  Planner(plan, meter).run();
+  Planner(plan, meter, detail).run();
   return plan;
 }
 

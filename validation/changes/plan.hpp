@@ -12,11 +12,13 @@ namespace crdgate {
 /// One way in which stored objects meet the new CRD: under one version before, and under another afterwards.
 struct VersionPair {
   enum class Kind {
-    /// Clients use the objects at `after`, so they are pruned and validated.
+    /// Clients use the objects at `after`.
     in_use,
-    /// The objects are stored at `after`, so they are only pruned.
+    /// The objects are stored at `after`.
     stored,
-    /// The objects are pruned only if a client writes them through `after`.
+    /// kubectl writes through `after` unless it is told another version.
+    preferred,
+    /// Objects meet `after` only if a client chooses to write them through it.
     written_through,
     /// `before` is no longer served, or is removed. Only the objects' metadata can tell who still uses it.
     ended,
@@ -26,13 +28,15 @@ struct VersionPair {
   /// Null for a version that is removed.
   const Version* after;
   Kind kind;
+  /// Whether the objects are validated at `after`. They are always pruned.
+  bool validates;
   /// Never without changes.
   SchemaDiff diff;
 };
 
 /// The pairs that one list of the objects serves.
 struct PlannedScan {
-  /// Whether its pairs are of the kind `ended`. Those have a scan of their own.
+  /// Whether its pairs are of the kind `ended`, which have a scan of their own.
   bool reads_only_metadata() const { return pairs.front().kind == VersionPair::Kind::ended; }
 
   /// The version of the stored CRD to list at. Null if none that is served would do.
@@ -40,19 +44,26 @@ struct PlannedScan {
   std::vector<VersionPair> pairs;
 };
 
-/// Everything that an update changes and that is not provably harmless.
+/// Every change of one request, by what it takes to judge it.
 struct Plan {
-  /// What the rest points into, so that a plan can outlive its request.
+  /// From the most to the least risky list.
+  std::vector<const Change*> changes() const;
+
+  /// What the rest points into, so that a plan can outlive its request. A create has no `stored` CRD, and a
+  /// deletion no `proposed` one.
   std::unique_ptr<const Crd> stored;
   std::unique_ptr<const Crd> proposed;
+  /// Changes that hit every object alike, so that a count of the objects settles them.
+  std::vector<Change> counted;
   std::vector<PlannedScan> scans;
-  /// Changes that no stored object can settle: they only change behaviour, or are to a version that holds
-  /// none.
+  /// Risky changes that no stored object can settle, such as those that only change behaviour.
   std::vector<Change> unscanned;
-  bool stops_serving = false;
+  /// Empty unless `Detail::all_changes` was asked for.
+  std::vector<Change> harmless;
 };
 
 /// Throws LimitExceeded.
-Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter);
+Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter,
+                 Detail detail = Detail::risky_changes);
 
 }  // namespace crdgate

@@ -41,6 +41,9 @@ std::string list_some(std::span<const std::string> words, std::size_t at_most);
 /// The same, where `words` holds only the first few of `total`.
 std::string list_first(std::span<const std::string> words, std::size_t total);
 
+/// Trimmed, and with each run of white space made one space.
+std::string on_one_line(std::string_view text);
+
 std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -14,11 +14,11 @@ class LimitExceeded : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The job's time or memory has run out. Unlike other limits, this is no fault of the value at hand, so the
+/// The job's time or memory has run out. Unlike LimitExceeded, this is no fault of the value at hand, so the
 /// job cannot go on with the next one.
-class JobStopped : public LimitExceeded {
+class JobStopped : public std::runtime_error {
  public:
-  using LimitExceeded::LimitExceeded;
+  using std::runtime_error::runtime_error;
 };
 
 /// The core has no clock and does not measure memory, so the caller of a job does both. Each may be empty.
@@ -37,6 +37,9 @@ struct Limits {
 /// much, must call `spend`.
 class WorkMeter {
  public:
+  /// How often `Limits::expired` is asked.
+  static constexpr std::size_t steps_between_clock_checks = 2048;
+
   explicit WorkMeter(Limits limits = {}) : limits_(std::move(limits)) {}
 
   /// A step is roughly the cost of visiting one value. Throws JobStopped.
@@ -49,7 +52,6 @@ class WorkMeter {
 
  private:
   static constexpr std::size_t steps_between_memory_checks = 128;
-  static constexpr std::size_t steps_between_clock_checks = 2048;
 
   void check_limits() {
     since_clock_check_ += std::exchange(since_memory_check_, 0);

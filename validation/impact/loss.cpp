@@ -24,7 +24,7 @@ bool presence_has_meaning(const ValuePair& place) {
     steps.insert(steps.begin(), at->step);
     const Schema* above = at->parent->old_schema;
     if (above == nullptr) continue;
-    const auto tests_it = [&](const CelRule& rule) { return RuleReads(rule).tests_presence_of(steps); };
+    const auto tests_it = [&](const CelRule& rule) { return CelReads(rule).tests_presence_of(steps); };
     if (combinator_names(*above, steps) || std::ranges::any_of(above->cel_rules, tests_it)) return true;
   }
   return false;

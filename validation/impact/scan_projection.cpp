@@ -3,11 +3,40 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "validation/model/keyword_traits.hpp"
+
 namespace crdgate {
 namespace {
 
-bool has_any(const Schema* schema, std::initializer_list<Keyword> keywords) {
-  return schema != nullptr && std::ranges::any_of(keywords, [&](Keyword one) { return schema->has(one); });
+using Reads = KeywordTraits::Reads;
+
+bool has_keyword_that_reads(const Schema* schema, Reads reads) {
+  return schema != nullptr &&
+         any_keyword(schema->keywords, [&](Keyword one) { return traits_of(one).reads == reads; });
+}
+
+/// Every rule is run if any is, since they share a cost limit.
+void add_what_rules_read(Projection& root, const Schema& schema) {
+  if (!schema.cel_rules.empty() || schema.additional_properties) root = {};
+  if (root.keeps_all()) return;
+  for (const Property& property : schema.properties) {
+    if (property.schema.has_cel_rules)
+      root.members[std::string(property.name)] = std::make_unique<Projection>();
+  }
+}
+
+/// No schema can see managedFields, and they are often the larger part of an object. Their few short members
+/// tell which version the object is applied through.
+void add_metadata(Projection& root, bool needs_appliers) {
+  std::unique_ptr<Projection>& metadata = root.members["metadata"];
+  if (!metadata) metadata = std::make_unique<Projection>();
+  metadata->members["resourceVersion"] = std::make_unique<Projection>();
+  metadata->members["managedFields"] = nullptr;
+  if (!needs_appliers) return;
+  metadata->members["annotations"] = std::make_unique<Projection>();
+  auto entries = std::make_unique<Projection>(Projection{.items = std::make_unique<Projection>()});
+  entries->items->members["fieldsV1"] = nullptr;
+  metadata->members["managedFields"] = std::move(entries);
 }
 
 /// Adds to a projection what one pair of versions needs.
@@ -16,7 +45,6 @@ class PairNeeds {
   explicit PairNeeds(const VersionPair& pair) {
     for (const Change& change : pair.diff.changes) {
       needed_whole_.insert(change.node != nullptr ? change.node : pair.diff.root.get());
-      rules_.insert(change.cel_rules.begin(), change.cel_rules.end());
       if (change.node == nullptr || (change.alteration == Alteration::none && change.cel_rules.empty()))
         continue;
       // Whether an empty object is a loss depends on its siblings.
@@ -45,22 +73,17 @@ class PairNeeds {
 
  private:
   bool needs_whole(const DiffNode& node, const Schema* old_schema) const {
-    using enum Keyword;
-    const auto either_has = [&](std::initializer_list<Keyword> keywords) {
-      return has_any(old_schema, keywords) || has_any(node.schema, keywords);
+    const auto either_reads = [&](Reads reads) {
+      return has_keyword_that_reads(old_schema, reads) || has_keyword_that_reads(node.schema, reads);
     };
-    const auto is_run = [&](const CelRule& rule) { return rules_.contains(&rule); };
-    if (needed_whole_.contains(&node) || node.child({Step::Kind::other_members}) != nullptr) return true;
-    if (either_has({all_of, any_of, one_of, negation, enumeration})) return true;
-    if (node.schema != nullptr && std::ranges::any_of(node.schema->cel_rules, is_run)) return true;
-    return sees_siblings_.contains(&node) &&
-           either_has({min_properties, max_properties, list_type, embedded_resource});
+    return needed_whole_.contains(&node) || node.child({Step::Kind::other_members}) != nullptr ||
+           either_reads(Reads::whole_value) ||
+           (sees_siblings_.contains(&node) && either_reads(Reads::all_members));
   }
 
   std::unordered_set<const DiffNode*> needed_whole_;
   /// The nodes at and above an altered value or a CEL rule. Their own constraints are checked again.
   std::unordered_set<const DiffNode*> sees_siblings_;
-  std::unordered_set<const CelRule*> rules_;
 };
 
 }  // namespace
@@ -76,11 +99,12 @@ Projection projection_for(const PlannedScan& scan) {
     // Any field can show that an object is not stored in a former storage version.
     if (pair.kind == VersionPair::Kind::stored && !pair.before->storage) root = {};
     PairNeeds(pair).add(root, *pair.diff.root, pair.before->schema.get());
+    const auto has_rules = [](const Change& change) { return !change.cel_rules.empty(); };
+    if (pair.validates && std::ranges::any_of(pair.diff.changes, has_rules))
+      add_what_rules_read(root, *pair.after->schema);
   }
-  // No schema can see managedFields, and they are often the larger part of an object.
-  std::unique_ptr<Projection>& metadata = root.members["metadata"];
-  if (!metadata) metadata = std::make_unique<Projection>();
-  metadata->members["managedFields"] = nullptr;
+  const auto is_indirect = [](const VersionPair& pair) { return pair.kind != VersionPair::Kind::in_use; };
+  add_metadata(root, std::ranges::any_of(scan.pairs, is_indirect));
   return root;
 }
 

@@ -3,26 +3,56 @@
 #include <algorithm>
 #include <optional>
 
+#include "validation/impact/convert.hpp"
+#include "validation/impact/loss.hpp"
 #include "validation/objects/normalize.hpp"
 #include "validation/objects/scale_paths.hpp"
 
 namespace crdgate {
 namespace {
 
-void set_api_version(Value& object, const Crd& crd, const Version& version) {
-  object.set("apiVersion", std::string(crd.group).append("/").append(version.name));
+/// Takes out the values at `steps` that equal `wanted`.
+void erase_equal(Value& value, Steps steps, const Value& wanted) {
+  if (steps.empty()) return;
+  const Steps rest = steps.subspan(1);
+  if (steps.front().kind == Step::Kind::items) {
+    for (Value& item : value.items()) erase_equal(item, rest, wanted);
+    return;
+  }
+  value.filter_members([&](std::string_view key, Value& member) {
+    const bool is_named = steps.front().kind == Step::Kind::member;
+    if (is_named && key != steps.front().name) return true;
+    erase_equal(member, rest, wanted);
+    // No default adds an entry to a map.
+    return !(is_named && rest.empty() && member == wanted);
+  });
+}
+
+HarmLevel level_of(Loss loss) {
+  switch (loss) {
+    case Loss::nothing: return HarmLevel::none;
+    case Loss::empty_object: return HarmLevel::doubtful;
+    case Loss::deprecated_status: return HarmLevel::minor;
+    case Loss::data: break;
+  }
+  return HarmLevel::serious;
 }
 
 /// With the status subresource a create drops `status`, so no object that needs one can be created.
 void check_status_requirement(const Version& version, ViolationSink& sink) {
   if (version.has_status() && version.schema && version.schema->is_required("status")) {
-    sink.add({.path = ".status", .field = ".status", .constraint = "required"});
+    sink.add({.path = ".status",
+              .field = ".status",
+              .constraint = Keyword::required,
+              .subject = "status",
+              .is_in_status = true});
   }
 }
 
-/// An object can have very many violations, so only this is kept of each.
+/// An object can have very many violations, so only a hash is kept of each.
 std::size_t hash_of(const Violation& violation) {
-  return std::hash<std::string>()(violation.path + ' ' + std::string(violation.constraint));
+  return std::hash<std::string>()(violation.path) * keyword_count +
+         std::hash<Constraint>()(violation.constraint);
 }
 
 }  // namespace
@@ -31,13 +61,13 @@ std::size_t hash_of(const Violation& violation) {
 /// adds a whole value.
 class UpdateSimulator::Run {
  public:
-  Run(UpdateSimulator& simulator, const Value& before, const Value& after)
+  Run(UpdateSimulator& simulator, const Value& before, const Value& after, const Exposure& exposure)
       : pair_(simulator.pair_),
         index_(simulator.index_),
         rules_(simulator.rules_),
         validator_(simulator.validator_),
         meter_(simulator.meter_),
-        validates_(pair_.kind == VersionPair::Kind::in_use),
+        exposure_(exposure),
         before_(before),
         after_(after) {}
 
@@ -45,8 +75,8 @@ class UpdateSimulator::Run {
     const Path root;
     walk({&before_, &after_, pair_.before->schema.get(), pair_.after->schema.get(), root},
          pair_.diff.root.get(), std::nullopt);
-    if (validates_ && pair_.after->scale() != nullptr) check_scale(*pair_.after->scale());
-    rules_.simulate(before_, after_, altered_, harms_);
+    if (pair_.validates && pair_.after->scale() != nullptr) check_scale(*pair_.after->scale());
+    rules_.simulate(before_, after_, altered_, exposure_, harms_);
     return std::move(harms_);
   }
 
@@ -63,10 +93,12 @@ class UpdateSimulator::Run {
 
     const bool replaces_null = place.before != nullptr && place.before->is_null() && !place.after->is_null();
     if (replaces_null && here.removes) enclosing = here.removes;
-    if ((place.before == nullptr || replaces_null) && here.adds) enclosing = here.adds;
+    const bool replaces_default = here.adds && pair_.diff.changes[*here.adds].former_default != nullptr &&
+                                  place.before != nullptr && *place.before != *place.after;
+    const bool is_filled_in = place.before == nullptr || replaces_null || replaces_default;
+    if (is_filled_in && here.adds) enclosing = here.adds;
     const std::size_t first_altered = altered_.size();
-    if (enclosing && (place.before == nullptr || replaces_null || here.rewrites))
-      altered_.push_back(*enclosing);
+    if (enclosing && (is_filled_in || here.rewrites)) altered_.push_back(*enclosing);
     altered_.insert(altered_.end(), here.reinterprets.begin(), here.reinterprets.end());
 
     walk_members(place, node, enclosing);
@@ -77,7 +109,8 @@ class UpdateSimulator::Run {
                    altered_.end());
     const auto altered = std::span(altered_).subspan(first_altered);
     const bool is_affected = enclosing || !here.constraints.empty() || !altered.empty();
-    if (validates_ && is_affected && place.new_schema != nullptr) validate(place, node, enclosing, altered);
+    if (pair_.validates && is_affected && place.new_schema != nullptr)
+      validate(place, node, enclosing, altered);
   }
 
   void walk_members(const ValuePair& object, const DiffNode* node, Enclosing enclosing) {
@@ -131,12 +164,8 @@ class UpdateSimulator::Run {
     const Loss loss = loss_at(place);
     if (loss == Loss::nothing) return;
     Harm& harm = harms_[*cause];
-    if (loss == Loss::data) {
-      harm.note_place(place.path.str());
-    } else if (harm.path.empty()) {
-      harm.path = place.path.str();
-    }
-    harm.loss = std::max(harm.loss, loss);
+    harm.note(std::min(level_of(loss), exposure_.loss), place.path.str());
+    harm.loses_data = harm.loses_data || loss > Loss::empty_object;
   }
 
   void validate(const ValuePair& place, const DiffNode* node, Enclosing enclosing,
@@ -156,7 +185,8 @@ class UpdateSimulator::Run {
       ChangeIds causes = index_.to_constraint(node, constraint);
       if (causes.empty() && node != nullptr) causes = index_.seen_by(*node, constraint, altered);
       if (causes.empty() && enclosing) causes = {*enclosing};
-      for (const std::size_t cause : causes) harms_[cause].unchecked = constraint.detail;
+      for (const std::size_t cause : causes)
+        harms_[cause].gap = {exposure_.of_violation(constraint.is_in_status), constraint.detail};
     }
   }
 
@@ -189,15 +219,11 @@ class UpdateSimulator::Run {
     check_scale_paths(after_, scale, sink);
     for (const Violation& violation : sink.found().violations) {
       if (had_before(violation)) continue;
-      ChangeIds causes;
-      for (std::size_t id = 0; id < pair_.diff.changes.size(); ++id) {
-        const Change& change = pair_.diff.changes[id];
-        const bool is_on_path =
-            is_within(change.field, violation.field) || is_within(violation.field, change.field);
-        if (is_on_path && (change.constraint == "scale" || std::ranges::binary_search(altered_, id))) {
-          causes.push_back(id);
-        }
-      }
+      ChangeIds causes = index_.to_constraint(nullptr, violation);
+      const std::vector<Step> scale_path = steps_of_scale_path(violation.subject);
+      std::ranges::copy_if(altered_, std::back_inserter(causes), [&](std::size_t id) {
+        return may_overlap(pair_.diff.changes[id].steps(), scale_path);
+      });
       record_violation(violation, causes);
     }
   }
@@ -205,7 +231,7 @@ class UpdateSimulator::Run {
   void record_violation(const Violation& violation, const ChangeIds& causes) {
     for (const std::size_t cause : causes) {
       Harm& harm = harms_[cause];
-      harm.note_place(violation.path);
+      harm.note(exposure_.of_violation(violation.is_in_status), violation.path);
       harm.invalid = true;
       harm.frozen = harm.frozen || violation.blocks_updates;
     }
@@ -226,10 +252,10 @@ class UpdateSimulator::Run {
 
   const VersionPair& pair_;
   const ChangeIndex& index_;
-  RuleSimulator& rules_;
+  CelSimulator& rules_;
   Validator& validator_;
   WorkMeter& meter_;
-  bool validates_;
+  Exposure exposure_;
   const Value& before_;
   const Value& after_;
   /// The changes that have altered a value. Those of the subtree being walked are at the end.
@@ -238,47 +264,50 @@ class UpdateSimulator::Run {
   Harms harms_;
 };
 
-UpdateSimulator::UpdateSimulator(const Plan& plan, const PlannedScan& scan, const VersionPair& pair,
-                                 Validator& validator, WorkMeter& meter)
+UpdateSimulator::UpdateSimulator(const Plan& plan, const VersionPair& pair, Validator& validator,
+                                 WorkMeter& meter)
     : plan_(plan),
-      scan_(scan),
       pair_(pair),
       validator_(validator),
       meter_(meter),
       index_(pair.diff.changes),
-      rules_(pair, validator) {}
-
-Harms UpdateSimulator::simulate(Value object) {
-  try {
-    return simulate_within_limits(std::move(object));
-  } catch (const JobStopped&) {
-    throw;
-  } catch (const LimitExceeded& limit) {
-    Harms harms;
-    for (std::size_t id = 0; id < pair_.diff.changes.size(); ++id) harms[id].unchecked = limit.what();
-    return harms;
+      rules_(pair, validator) {
+  for (std::size_t id = 0; id < pair.diff.changes.size(); ++id) {
+    if (pair.diff.changes[id].former_default != nullptr) former_defaults_.push_back(id);
   }
 }
 
-Harms UpdateSimulator::simulate_within_limits(Value object) {
-  const Version& before = *pair_.before;
-  const Version& after = *pair_.after;
-  bool was_pruned = false;
-  set_api_version(object, *plan_.stored, before);
-  normalize_resource(object, *plan_.stored, before, meter_, [&](const Path&, const Value& dropped) {
-    was_pruned = was_pruned || !dropped.is_null();
-  });
-  // A list does not tell which version an object is stored in, but it cannot be one that would have pruned
-  // it.
-  if (was_pruned && pair_.kind == VersionPair::Kind::stored && !before.storage && &before != scan_.read_at) {
-    return {};
-  }
-  if (!index_.alters_values() && before.name == after.name) return Run(*this, object, object).finish();
+/// A plan pairs two different versions only where no webhook converts between them.
+Value UpdateSimulator::updated(Value object) {
+  return convert(std::move(object), *plan_.proposed, *pair_.after, meter_).value();
+}
 
-  Value updated = object;
-  set_api_version(updated, *plan_.proposed, after);
-  normalize_resource(updated, *plan_.proposed, after, meter_);
-  return Run(*this, object, updated).finish();
+Harms UpdateSimulator::simulate(const Value& before, const Exposure& exposure) {
+  if (!index_.alters_values() && pair_.before->name == pair_.after->name)
+    return Run(*this, before, before, exposure).finish();
+  return Run(*this, before, updated(before), exposure).finish();
+}
+
+ChangeIds UpdateSimulator::harmful_if_default_is_not_stored(const Value& before, const Harms& known) {
+  if (former_defaults_.empty()) return {};
+  Value stored = before;
+  for (const std::size_t id : former_defaults_) {
+    const Change& change = pair_.diff.changes[id];
+    Value as_read = *change.former_default->default_value;
+    apply_defaults(as_read, *change.former_default, meter_);
+    erase_equal(stored, change.steps(), as_read);
+  }
+  const Harms harms =
+      Run(*this, before, updated(std::move(stored)), {HarmLevel::none, HarmLevel::serious}).finish();
+  const auto is_refused = [](const Harms& all, std::size_t id) {
+    const auto found = all.find(id);
+    return found != all.end() &&
+           (found->second.invalid || found->second.frozen || found->second.gap.possible != HarmLevel::none);
+  };
+  ChangeIds harmful;
+  std::ranges::copy_if(former_defaults_, std::back_inserter(harmful),
+                       [&](std::size_t id) { return is_refused(harms, id) && !is_refused(known, id); });
+  return harmful;
 }
 
 }  // namespace crdgate

@@ -1,36 +1,40 @@
 #pragma once
 
-#include "validation/changes/change_index.hpp"
 #include "validation/changes/plan.hpp"
 #include "validation/impact/cel_simulation.hpp"
+#include "validation/impact/change_index.hpp"
 #include "validation/impact/harm.hpp"
 #include "validation/objects/validator.hpp"
 
 namespace crdgate {
 
-/// Does to stored objects what the API server would after the update, and attributes each loss and violation
-/// to the changes that cause it. A violation that an object had before is no harm.
+/// Does to a stored object what the API server would after the update, and charges each loss and violation to
+/// the changes that cause it. A violation that the object had before is no harm.
 class UpdateSimulator {
  public:
   /// All of these must outlive the simulator.
-  UpdateSimulator(const Plan& plan, const PlannedScan& scan, const VersionPair& pair, Validator& validator,
-                  WorkMeter& meter);
+  UpdateSimulator(const Plan& plan, const VersionPair& pair, Validator& validator, WorkMeter& meter);
 
-  /// Throws JobStopped. An object that is past any other limit is unchecked for every change.
-  Harms simulate(Value object);
+  /// `before` is the object at the pair's old version, pruned and defaulted. Throws LimitExceeded.
+  Harms simulate(const Value& before, const Exposure& exposure);
+
+  /// The changes of defaults that would make the object invalid or frozen if its values that equal the old
+  /// defaults were not stored. `known` is what `simulate` has found. Throws LimitExceeded.
+  ChangeIds harmful_if_default_is_not_stored(const Value& before, const Harms& known);
 
  private:
   class Run;
 
-  Harms simulate_within_limits(Value object);
+  Value updated(Value object);
 
   const Plan& plan_;
-  const PlannedScan& scan_;
   const VersionPair& pair_;
   Validator& validator_;
   WorkMeter& meter_;
   ChangeIndex index_;
-  RuleSimulator rules_;
+  CelSimulator rules_;
+  /// The changes that have a `former_default`.
+  ChangeIds former_defaults_;
 };
 
 }  // namespace crdgate

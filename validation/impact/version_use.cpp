@@ -64,7 +64,10 @@ VersionUse::VersionUse(const Value& metadata, std::string_view version)
     is_applied_server_side = is_applied_server_side || is_apply;
     if (version_of(entry["apiVersion"]) != version) continue;
     has_entry = true;
-    add_manager(is_apply ? appliers : updaters, entry["manager"].text());
+    const std::string_view manager = entry["manager"].text();
+    // Helm 3 applies its manifests by patches, which leave an `Update` entry.
+    const bool is_helm = manager == "helm" && entry["subresource"].is_null();
+    add_manager(is_apply || is_helm ? appliers : updaters, manager);
   }
   if (is_last_applied) add_manager(appliers, last_applier(metadata));
   std::erase_if(updaters, [&](const std::string& name) { return std::ranges::count(appliers, name) > 0; });

@@ -30,7 +30,7 @@ struct VersionUse {
   VersionUse(const Value& metadata, std::string_view version);
 
   bool is_any() const { return has_entry || is_last_applied; }
-  /// Whether a manifest at the version is still applied, by either kind of apply.
+  /// Whether a manifest at the version is still applied, by either kind of apply or by Helm.
   bool is_applied() const { return !appliers.empty(); }
   std::string_view path() const { return has_entry ? ".metadata.managedFields" : ".metadata.annotations"; }
   /// The appliers, or if there are none, the others.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "validation/model/names.hpp"
+
 namespace crdgate {
 namespace {
 
@@ -43,6 +45,18 @@ std::vector<std::string_view> Crd::stored_versions() const {
   const Version* storage = storage_version();
   return status.stored_versions.empty() && storage != nullptr ? std::vector{storage->name}
                                                               : status.stored_versions;
+}
+
+const Version* Crd::preferred_version() const {
+  const Version* best = nullptr;
+  for (const Version& other : versions) {
+    if (other.served && (best == nullptr || is_preferred_to(other.name, best->name))) best = &other;
+  }
+  return best;
+}
+
+bool has_same_spec(const Value& one, const Value& other) {
+  return one["apiVersion"] == other["apiVersion"] && one["spec"] == other["spec"];
 }
 
 const Version* Crd::readable_version() const {

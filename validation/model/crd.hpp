@@ -147,6 +147,8 @@ struct Crd {
   const Version* storage_version() const;
   /// The version to list objects at: the storage version if it is served, else the first that is.
   const Version* readable_version() const;
+  /// The served version that kubectl uses unless it is told another.
+  const Version* preferred_version() const;
 
   /// A manifest that has never been in a cluster has no status, and is taken to have been installed as it
   /// stands.
@@ -183,6 +185,10 @@ struct Crd {
 
 /// Whether a document's `kind` and API group are a CRD's.
 bool is_crd(const Value& document);
+
+/// Whether two CRD documents define the same API. The same text of `spec` means something else in v1beta1
+/// than in v1: only v1 prunes by default.
+bool has_same_spec(const Value& one, const Value& other);
 
 /// Takes any value: what does not fit goes to `decoding_faults`. Throws LimitExceeded for too many schemas.
 Crd read_crd(Value document);

@@ -69,29 +69,39 @@ struct HarmedObject {
 std::string_view name_of(HarmedObject::Effect effect);
 
 /// The worst that a change can do to what is stored.
-enum class Risk { changes_behaviour, breaks_clients, refuses_values, drops_data, loses_objects };
+enum class Risk { none, changes_behaviour, breaks_clients, refuses_values, drops_data, loses_objects };
 
-/// A schema keyword with its old and new values, as short text. A value is empty if it is unset or compound.
-struct KeywordChange {
-  std::string_view name;
-  std::string old_value;
-  std::string new_value;
+/// How much it matters what a change does to an object. Only `serious` denies.
+enum class HarmLevel {
+  none,
+  /// It may be no harm at all: an empty object that seems to mean nothing is lost, or the client that used an
+  /// ended version may be gone.
+  doubtful,
+  /// A value under `status` is refused, or is lost after notice; or the harm needs a write through a version
+  /// that the object's clients are not known to use.
+  minor,
+  serious,
 };
 
 /// What is known of a change and of the objects that it meets. Its finding's severity follows from this.
 struct Evidence {
-  /// Minor harm lies under `status`, is the loss of an empty object that means nothing, needs a write
-  /// through another version, or hits a client that may be gone.
-  enum class Harm { none, minor, serious };
+  /// The change is risky, every object was tried, and none is harmed.
+  bool shows_no_harm() const {
+    return risk > Risk::changes_behaviour && found == HarmLevel::none &&
+           scan == ListStatus::Outcome::complete;
+  }
 
   Risk risk = Risk::changes_behaviour;
-  Harm found = Harm::none;
+  HarmLevel found = HarmLevel::none;
   /// The worst that an object which was not checked could suffer.
-  Harm possible = Harm::serious;
+  HarmLevel possible = HarmLevel::serious;
   ListStatus::Outcome scan = ListStatus::Outcome::complete;
+  std::size_t objects_read = 0;
 
   auto operator<=>(const Evidence&) const = default;
 };
+
+struct Change;
 
 struct Finding {
   const Rule* rule;
@@ -116,8 +126,6 @@ struct Finding {
   std::vector<HarmedObject> objects;
   /// The version of the stored CRD that they were read at, if it was chosen for them.
   std::string read_at;
-  /// The old schema prunes the field, so no object can be given a value before the update.
-  bool is_new_field = false;
   /// A conversion webhook would make it untrue.
   bool assumes_no_webhook = false;
   /// The message says that something was not checked.
@@ -126,7 +134,8 @@ struct Finding {
   bool is_suppressed = false;
   /// For a finding about an update or a deletion.
   std::optional<Evidence> evidence;
-  KeywordChange keyword;
+  /// The change that it judges, if any. The verdict's plan owns it.
+  const Change* change = nullptr;
 };
 
 using Findings = std::vector<Finding>;

@@ -1,6 +1,10 @@
 #include "validation/model/names.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <optional>
 
 #include "validation/document/text.hpp"
 
@@ -28,7 +32,38 @@ bool is_dns_part(std::string_view text) {
   return is_word(text, is_lower_or_digit, "-");
 }
 
+/// A version's stability, from 0 for alpha to 2, and its two numbers. Nothing if its name has no rank.
+std::optional<std::array<std::int64_t, 3>> rank_of_version(std::string_view name) {
+  const auto take_word = [&](std::string_view word) {
+    const bool is_there = name.starts_with(word);
+    if (is_there) name.remove_prefix(word.size());
+    return is_there;
+  };
+  const auto take_number = [&](std::int64_t& number) {
+    const auto [end, error] = std::from_chars(name.begin(), name.end(), number);
+    const bool is_there = error == std::errc() && !name.starts_with('-');
+    name = {end, name.end()};
+    return is_there;
+  };
+  std::int64_t major = 0;
+  std::int64_t minor = 0;
+  if (!take_word("v") || !take_number(major)) return std::nullopt;
+  const std::int64_t stability = take_word("alpha") ? 0 : take_word("beta") ? 1 : 2;
+  if ((stability < 2 && !take_number(minor)) || !name.empty()) return std::nullopt;
+  return std::array{stability, major, minor};
+}
+
 }  // namespace
+
+bool is_ranked_version(std::string_view name) {
+  return rank_of_version(name).has_value();
+}
+
+bool is_preferred_to(std::string_view version, std::string_view other) {
+  const auto rank = rank_of_version(version);
+  const auto other_rank = rank_of_version(other);
+  return rank || other_rank ? rank > other_rank : version < other;
+}
 
 bool is_host_label(std::string_view text) {
   return text.size() <= longest_label && is_dns_part(text);

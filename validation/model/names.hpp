@@ -16,6 +16,11 @@ bool is_label_word(std::string_view text);
 /// A label's key: such a word, optionally after a subdomain and `/`.
 bool is_qualified_name(std::string_view text);
 
+/// Whether a version's name is like `v2` or `v1beta1`, so that Kubernetes ranks it by its numbers.
+bool is_ranked_version(std::string_view name);
+/// The order of discovery: v2, v1, v2beta1, v1beta2, v1beta1, v1alpha1, and then other names alphabetically.
+bool is_preferred_to(std::string_view version, std::string_view other);
+
 /// The API group, which a CRD's name ends in.
 inline std::string_view group_of(std::string_view crd_name) {
   return crd_name.substr(crd_name.find('.') + 1);

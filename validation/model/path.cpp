@@ -28,9 +28,9 @@ void append_key(std::string& text, std::string_view name) {
 }  // namespace
 
 void Path::append_step(std::string& text, bool concrete) const {
-  if (step_ == Step::index) {
+  if (step_ == Step::Kind::items) {
     text += concrete ? "[" + std::to_string(index_) + "]" : "[*]";
-  } else if (step_ == Step::entry && !concrete) {
+  } else if (step_ == Step::Kind::other_members && !concrete) {
     text += ".*";
   } else {
     append_key(text, name_);

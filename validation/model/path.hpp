@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "validation/model/step.hpp"
+
 namespace crdgate {
 
 /// The way from the root of a resource to one of its values. A path refers to its parent and to its key and
@@ -13,15 +15,21 @@ class Path {
   Path() = default;
 
   /// A named field.
-  Path key(std::string_view name) const& { return {this, Step::key, name, 0}; }
+  Path key(std::string_view name) const& { return {this, Step::Kind::member, name, 0}; }
   /// An entry of a map.
-  Path entry(std::string_view name) const& { return {this, Step::entry, name, 0}; }
-  Path index(std::size_t number) const& { return {this, Step::index, {}, number}; }
+  Path entry(std::string_view name) const& { return {this, Step::Kind::other_members, name, 0}; }
+  Path index(std::size_t number) const& { return {this, Step::Kind::items, {}, number}; }
   Path key(std::string_view) && = delete;
   Path entry(std::string_view) && = delete;
   Path index(std::size_t) && = delete;
 
   bool is_root() const { return parent_ == nullptr; }
+  /// The key of the last step. Empty for an item.
+  std::string_view name() const { return name_; }
+  /// Whether this is the resource's `status`, or lies below it.
+  bool is_in_status() const {
+    return !is_root() && (parent_->is_root() ? name_ == "status" : parent_->is_in_status());
+  }
 
   /// One value: `.spec.ports[0].labels["app.kubernetes.io/name"]`. The root is `.`.
   /// This and `field` leave out the middle of a path that is longer than 4 KiB.
@@ -30,9 +38,7 @@ class Path {
   std::string field() const { return to_text(false); }
 
  private:
-  enum class Step { key, entry, index };
-
-  Path(const Path* parent, Step step, std::string_view name, std::size_t number)
+  Path(const Path* parent, Step::Kind step, std::string_view name, std::size_t number)
       : parent_(parent), step_(step), name_(name), index_(number) {}
 
   std::string to_text(bool concrete) const;
@@ -41,7 +47,7 @@ class Path {
   void append_step(std::string& text, bool concrete) const;
 
   const Path* parent_ = nullptr;
-  Step step_ = Step::key;
+  Step::Kind step_ = Step::Kind::member;
   std::string_view name_;
   std::size_t index_ = 0;
 };

@@ -35,6 +35,12 @@ bool Schema::is_required(std::string_view name) const {
   return std::ranges::binary_search(required, name);
 }
 
+std::string Schema::type_name() const {
+  constexpr std::size_t longest_type_shown = 20;
+  if (int_or_string) return "int-or-string";
+  return type.empty() ? "any type" : printable(shorten(type, longest_type_shown));
+}
+
 bool is_resource_field(std::string_view name) {
   return name == "apiVersion" || name == "kind" || name == "metadata";
 }

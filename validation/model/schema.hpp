@@ -85,6 +85,8 @@ struct Schema {
   const Schema* member(std::string_view name) const;
   bool is_required(std::string_view name) const;
   std::vector<const CelRule*> cel_rule_pointers() const;
+  /// For a message: "string", "int-or-string" or "any type".
+  std::string type_name() const;
 
   std::string_view type;
   std::string_view format;

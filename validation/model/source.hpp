@@ -21,6 +21,11 @@ class Source {
   /// Whether a member was written with a value, even one that means nothing.
   bool has(std::string_view key) const { return value_ != nullptr && !(*value_)[key].is_null(); }
 
+  /// A member as it was written, or null. It is for reporting what changed, and no rule looks at it.
+  const Value& written(std::string_view key) const {
+    static const Value none;
+    return value_ != nullptr ? (*value_)[key] : none;
+  }
   Position position() const { return value_ != nullptr ? value_->position : Position{}; }
 
   /// Whether both have the same content as written.

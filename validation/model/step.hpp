@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <span>
 #include <string_view>
@@ -25,6 +26,16 @@ struct Step {
 
 /// The way from a schema to a value below it.
 using Steps = std::span<const Step>;
+
+/// Whether the same value can lie on both ways, so that one way can be the start of the other.
+inline bool may_overlap(Steps one, Steps other) {
+  const auto may_be_alike = [](const Step& a, const Step& b) {
+    if (a.kind == Step::Kind::items || b.kind == Step::Kind::items) return a.kind == b.kind;
+    return a.kind != b.kind || a.name == b.name;
+  };
+  const auto [in_one, in_other] = std::ranges::mismatch(one, other, may_be_alike);
+  return in_one == one.end() || in_other == other.end();
+}
 
 /// What a change does to a value, which constraints further up may notice.
 enum class Alteration {

@@ -15,9 +15,8 @@ namespace {
 
 class CelWalk {
  public:
-  CelWalk(cel::Programs& programs, const RuleSelection* only, ViolationSink& sink)
+  CelWalk(cel::Programs& programs, ViolationSink& sink)
       : programs_(programs),
-        only_(only),
         sink_(sink),
         evaluator_(programs.release(), programs.patterns(), programs.meter()) {}
 
@@ -34,7 +33,7 @@ class CelWalk {
   void visit(const Site& site) {
     programs_.meter().spend();
     for (const CelRule& rule : site.schema.cel_rules) {
-      if (!is_done() && (only_ == nullptr || only_->contains(rule))) check(site, rule);
+      if (!is_done()) check(site, rule);
     }
     if (site.value.is_array() && site.schema.items) visit_items(site);
     if (site.value.is_object()) visit_members(site);
@@ -44,10 +43,6 @@ class CelWalk {
   using RuleStatus = cel::Outcome::Status;
 
   bool is_done() const { return is_over_budget_ || sink_.is_full(); }
-
-  bool has_rules(const Schema& schema) const {
-    return only_ != nullptr ? only_->reaches(schema) : schema.has_cel_rules;
-  }
 
   void descend(Site site) {
     if (site.value.is_null() || is_done()) return;
@@ -59,7 +54,7 @@ class CelWalk {
 
   void visit_items(const Site& site) {
     const Schema& schema = *site.schema.items;
-    if (!has_rules(schema) || site.type.kind != cel::Kind::list) return;
+    if (!schema.has_cel_rules || site.type.kind != cel::Kind::list) return;
     const OldItems old_items(site.old, site.schema, programs_.meter());
     const auto items = site.value.items();
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -73,7 +68,7 @@ class CelWalk {
     programs_.meter().spend(site.value.members().size());
     for (const auto& [key, member] : site.value.members()) {
       const Schema* schema = site.schema.member(key);
-      if (schema == nullptr || !has_rules(*schema)) continue;
+      if (schema == nullptr || !schema->has_cel_rules) continue;
       // The server never runs the rules of a field that its parent's type lacks.
       const cel::Field* field = site.type.property(key);
       if (!is_map && (field == nullptr || !field->type->is_visible)) continue;
@@ -88,7 +83,8 @@ class CelWalk {
   static Violation violation_of(const Site& site, const CelRule& rule, std::string detail) {
     return {.path = site.path.str(),
             .field = site.path.field(),
-            .constraint = name_of(Keyword::validations),
+            .constraint = Keyword::validations,
+            .is_in_status = site.path.is_in_status(),
             .detail = std::move(detail),
             .position = site.value.position,
             .rule = &rule};
@@ -119,6 +115,7 @@ class CelWalk {
       wording = "makes the CEL rules cost more than 10,000,000 in all, a limit that the rule {} passes";
     }
     Violation violation = violation_of(site, rule, fmt::format(fmt::runtime(wording), rule.title()));
+    violation.exceeds_write_budget = outcome.status == RuleStatus::over_write_budget;
     violation.evaluated = printable(shorten(outcome.text, 300));
     sink_.add(std::move(violation));
   }
@@ -164,7 +161,6 @@ class CelWalk {
   }
 
   cel::Programs& programs_;
-  const RuleSelection* only_;
   ViolationSink& sink_;
   cel::Evaluator evaluator_;
   bool is_over_budget_ = false;
@@ -177,20 +173,21 @@ void run_cel_rules(const CelSubject& subject, cel::Programs& programs, Violation
   std::optional<Correlation> correlation;
   if (subject.ratchets && subject.old != nullptr)
     correlation.emplace(subject.value, *subject.old, subject.schema);
-  CelWalk(programs, subject.only, sink)
+  CelWalk(programs, sink)
       .visit({subject.value, subject.old, subject.schema, programs.type_of(subject.schema, subject.is_root),
               Path(), correlation ? &*correlation : nullptr});
 }
 
 bool stops_cel_rules(const Violation& violation) {
-  return violation.branch_stops_rules || keyword_stops_cel_rules(violation.constraint);
+  const Keyword* keyword = std::get_if<Keyword>(&violation.constraint);
+  return violation.branch_stops_rules || (keyword != nullptr && keyword_stops_cel_rules(*keyword));
 }
 
-bool keyword_stops_cel_rules(std::string_view keyword) {
+bool keyword_stops_cel_rules(Keyword keyword) {
   constexpr std::array stopping{Keyword::type,          Keyword::format,     Keyword::required,
                                 Keyword::enumeration,   Keyword::max_length, Keyword::max_items,
                                 Keyword::max_properties};
-  return std::ranges::any_of(stopping, [&](Keyword one) { return keyword == name_of(one); });
+  return std::ranges::count(stopping, keyword) > 0;
 }
 
 }  // namespace crdgate

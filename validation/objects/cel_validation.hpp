@@ -1,7 +1,6 @@
 #pragma once
 
 #include "validation/cel/program.hpp"
-#include "validation/objects/rule_selection.hpp"
 #include "validation/objects/violations.hpp"
 
 namespace crdgate {
@@ -16,8 +15,6 @@ struct CelSubject {
   const Value* old = nullptr;
   /// Whether a false rule is forgiven where the value is unchanged, as in an update from 1.30 on.
   bool ratchets = false;
-  /// Null for all the rules. The others are not even compiled.
-  const RuleSelection* only = nullptr;
 };
 
 /// Runs the rules at and below the schema, as one write with one budget. A rule that cannot be compiled or
@@ -26,6 +23,6 @@ void run_cel_rules(const CelSubject& subject, cel::Programs& programs, Violation
 
 /// Whether the API server runs no CEL rule on a resource that has this violation.
 bool stops_cel_rules(const Violation& violation);
-bool keyword_stops_cel_rules(std::string_view keyword);
+bool keyword_stops_cel_rules(Keyword keyword);
 
 }  // namespace crdgate

@@ -16,7 +16,7 @@ constexpr std::string_view word = "at most 63 letters and digits, with -, _ and 
 
 struct MetadataCheck {
   void fail(const Path& path, const Value& value, std::string detail) const {
-    sink.add(path, value, "metadata", std::move(detail));
+    sink.add(path, value, ServerCheck::metadata, std::move(detail));
   }
 
   void fail_name(const Path& path, const Value& value, std::string_view verb) const {
@@ -137,7 +137,7 @@ void check_object_meta(const Value& metadata, const Path& path, ViolationSink& s
 void check_embedded_resource(const Value& resource, const Path& path, ViolationSink& sink) {
   const auto fail = [&](std::string_view key, std::string detail) {
     const Value* member = resource.find(key);
-    sink.add(path.key(key), member != nullptr ? *member : resource, name_of(Keyword::embedded_resource),
+    sink.add(path.key(key), member != nullptr ? *member : resource, Keyword::embedded_resource,
              member != nullptr ? std::move(detail) : "is required");
   };
   const std::string_view api_version = resource["apiVersion"].text();

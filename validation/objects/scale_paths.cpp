@@ -11,7 +11,9 @@ void check_scale_path(const Value& resource, std::string_view json_path, bool is
   if (!json_path.starts_with('.')) return;
   const auto keys = split(json_path.substr(1), '.');
   const auto descend = [&](auto& self, const Value& value, const Path& path, std::size_t depth) -> void {
-    const auto fail = [&](const char* detail) { sink.add(path, value, "scale", detail); };
+    const auto fail = [&](const char* detail) {
+      sink.add(path, value, ServerCheck::scale, detail, json_path);
+    };
     if (depth < keys.size()) {
       if (!value.is_null() && !value.is_object()) {
         fail("must be an object, since a scale path leads through it");

@@ -12,8 +12,8 @@ enum class Write {
   metadata_update,
 };
 
-/// Runs the CEL rules, or `only` some, for that write of a stored object that is pruned and defaulted.
-void check_rules_for(Write write, const Value& object, const Version& version, const RuleSelection* only,
-                     Validator& validator, ViolationSink& sink);
+/// Runs the CEL rules for that write of a stored object that is pruned and defaulted.
+void check_rules_for(Write write, const Value& object, const Version& version, Validator& validator,
+                     ViolationSink& sink);
 
 }  // namespace crdgate

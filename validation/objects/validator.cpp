@@ -98,7 +98,7 @@ class Validator::Walk {
   template <std::invocable Detail>
   void fail(const Site& site, Keyword keyword, const Detail& detail) {
     failed_ = true;
-    stops_rules_ = stops_rules_ || branch_stops_rules_ || keyword_stops_cel_rules(name_of(keyword));
+    stops_rules_ = stops_rules_ || branch_stops_rules_ || keyword_stops_cel_rules(keyword);
     if (sink_ != nullptr && !is_done()) sink_->add(violation_at(site, keyword, detail()));
     branch_stops_rules_ = false;
   }
@@ -106,7 +106,9 @@ class Validator::Walk {
   Violation violation_at(const Site& site, Keyword keyword, std::string detail) const {
     return {.path = site.path.str(),
             .field = site.path.field(),
-            .constraint = name_of(keyword),
+            .constraint = keyword,
+            .subject = keyword == Keyword::required ? site.path.name() : "",
+            .is_in_status = site.path.is_in_status(),
             .detail = std::move(detail),
             .position = site.value.position,
             .in_all_of = in_all_of_,
@@ -119,8 +121,6 @@ class Validator::Walk {
   void test(const Site& site, Keyword keyword, const Holds& holds, const Detail& detail) {
     try {
       if (!holds()) fail(site, keyword, detail);
-    } catch (const JobStopped&) {
-      throw;
     } catch (const LimitExceeded& limit) {
       if (sink_ == nullptr) throw;
       sink_->add_unchecked(violation_at(site, keyword, limit.what()));
@@ -363,10 +363,9 @@ void Validator::check_keywords(const Value& resource, const Version& version, Vi
 }
 
 void Validator::check_rules(const Value& resource, const Version& version, const Value* old,
-                            ViolationSink& sink, const RuleSelection* only) {
+                            ViolationSink& sink) {
   if (!version.schema) return;
-  run_cel_rules({resource, *version.schema, true, old, release_ >= first_with_ratcheting, only}, *programs_,
-                sink);
+  run_cel_rules({resource, *version.schema, true, old, release_ >= first_with_ratcheting}, *programs_, sink);
 }
 
 Validation Validator::check_default_rules(const Value& value, const Schema& schema, bool is_root) {

@@ -8,7 +8,6 @@
 #include "validation/model/crd.hpp"
 #include "validation/model/release.hpp"
 #include "validation/objects/equality.hpp"
-#include "validation/objects/rule_selection.hpp"
 #include "validation/objects/violations.hpp"
 
 namespace crdgate {
@@ -39,8 +38,7 @@ class Validator {
   /// The other part: the CEL rules, which the server skips after a violation that `stops_cel_rules`. With an
   /// `old` resource, defaulted by the same version, it is an update: transition rules run, and from 1.30 a
   /// false rule is forgiven where its value is unchanged.
-  void check_rules(const Value& resource, const Version& version, const Value* old, ViolationSink& sink,
-                   const RuleSelection* only = nullptr);
+  void check_rules(const Value& resource, const Version& version, const Value* old, ViolationSink& sink);
 
   /// What the CEL rules at and below a schema say of its `default`, if `check_default` has found nothing.
   Validation check_default_rules(const Value& value, const Schema& schema, bool is_root);

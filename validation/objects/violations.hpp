@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "validation/document/value.hpp"
@@ -13,13 +14,20 @@
 
 namespace crdgate {
 
+/// What the API server demands of a resource besides its schema.
+enum class ServerCheck { metadata, scale };
+using Constraint = std::variant<Keyword, ServerCheck>;
+
 /// One reason for which the API server refuses a value.
 struct Violation {
   /// Path::str() and Path::field() of the value at fault, or of the member that is missing.
   std::string path;
   std::string field;
-  /// The keyword that it breaks, as written in a schema, or "scale" or "metadata".
-  std::string_view constraint;
+  Constraint constraint;
+  /// Which of several constraints of that kind it is: the name of the required member, or the scale path.
+  std::string_view subject;
+  /// The constraint stands at or below `status`. A CEL rule's `fieldPath` moves `path`, but not the rule.
+  bool is_in_status = false;
   /// What the schema wants, to follow the path: "must be at most 10". It holds nothing of the value.
   std::string detail;
   Position position;
@@ -33,10 +41,13 @@ struct Violation {
   /// Ratcheting does not forgive it, so it refuses even an update that leaves the value alone. Never set for
   /// a CEL rule, which must be run on such an update to tell.
   bool blocks_updates = false;
+  /// The CEL rules of the write cost too much in all, and `rule` happened to pass the limit.
+  bool exceeds_write_budget = false;
   /// What a CEL rule's `messageExpression` or its error said. It may hold values, so it must not be shown for
   /// a stored object.
   std::string evaluated;
 
+  bool breaks(Constraint other) const { return constraint == other; }
   /// For a sample or a default, which the user wrote.
   std::string full_detail() const { return evaluated.empty() ? detail : detail + ": " + evaluated; }
 };
@@ -73,10 +84,13 @@ class ViolationSink {
   }
 
   /// For metadata, embedded resources and scale paths, which the server checks without ratcheting.
-  void add(const Path& path, const Value& value, std::string_view constraint, std::string detail) {
+  void add(const Path& path, const Value& value, Constraint constraint, std::string detail,
+           std::string_view subject = {}) {
     add({.path = path.str(),
          .field = path.field(),
          .constraint = constraint,
+         .subject = subject,
+         .is_in_status = path.is_in_status(),
          .detail = std::move(detail),
          .position = value.position,
          .blocks_updates = true});

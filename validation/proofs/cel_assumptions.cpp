@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace crdgate::cel {
 namespace {
-
-using Topic = Question::Topic;
 
 Results answer_for(const Json& candidate, const Question& question) {
   const auto order = candidate.is_string() ? candidate.text() <=> question.constant.text()
@@ -15,30 +12,15 @@ Results answer_for(const Json& candidate, const Question& question) {
   return compare_by_sign(question.sign, order).value_or(false) ? may_be::yes : may_be::no;
 }
 
-/// The integers that a schema allows as a value or as a size. Exclusive bounds are taken as inclusive.
-CountRange range_of(Topic topic, const Schema* limits) {
-  if (limits == nullptr) return topic == Topic::size ? CountRange{0, {}} : CountRange{};
-  const Bounds& bounds = *limits->bounds;
-  if (topic == Topic::size) {
-    const CountRange range = limits->type == "string"  ? bounds.length
-                             : limits->type == "array" ? bounds.item_count
-                                                       : bounds.property_count;
-    return {std::max<std::int64_t>(range.min.value_or(0), 0), range.max};
-  }
-  const auto truncated = [](std::optional<double> bound) {
-    return bound && std::abs(*bound) < 0x1p53 ? std::optional(static_cast<std::int64_t>(*bound))
-                                              : std::nullopt;
-  };
-  return {truncated(bounds.minimum), truncated(bounds.maximum)};
-}
-
-/// Values that between them give every combination of answers to the comparisons.
-std::vector<Json> candidates_for(const std::vector<const Question*>& comparisons, const Schema* limits) {
+/// A few values that stand for all: any value answers the comparisons as one of these does. An answer changes
+/// only at a constant, so each constant and its two neighbours are enough, or for strings one that equals
+/// none.
+std::vector<Json> candidates_for(const std::vector<const Question*>& comparisons,
+                                 const AllowedValues& allowed) {
   const Question& first = *comparisons.front();
   const auto is_of_its_kind = [&](const Json& entry) { return entry.kind() == first.constant.kind(); };
-  if (first.topic == Topic::value && limits != nullptr && !limits->enumeration.empty() &&
-      std::ranges::all_of(limits->enumeration, is_of_its_kind)) {
-    return {limits->enumeration.begin(), limits->enumeration.end()};
+  if (!allowed.enumeration.empty() && std::ranges::all_of(allowed.enumeration, is_of_its_kind)) {
+    return {allowed.enumeration.begin(), allowed.enumeration.end()};
   }
   std::vector<Json> candidates;
   if (first.constant.is_string()) {
@@ -50,7 +32,7 @@ std::vector<Json> candidates_for(const std::vector<const Question*>& comparisons
     candidates.emplace_back(std::move(unlike_any));
     return candidates;
   }
-  const CountRange range = range_of(first.topic, limits);
+  const CountRange& range = allowed.range;
   for (const Question* comparison : comparisons) {
     for (const int offset : {-1, 0, 1}) {
       const std::int64_t near = comparison->constant.integer() + offset;
@@ -63,14 +45,14 @@ std::vector<Json> candidates_for(const std::vector<const Question*>& comparisons
 
 }  // namespace
 
-Results Assumptions::ask(Question question, const Schema* limits) {
+Results Assumptions::ask(Question question, const AllowedValues& allowed) {
   if (question.sign.empty()) {
     const auto known = std::ranges::find_if(answered_, [&](const Question& other) {
       return other.topic == question.topic && other.field == question.field && other.text == question.text;
     });
     if (known != answered_.end()) return known->answers;
   } else {
-    question.answers = possible_comparisons(question, limits);
+    question.answers = possible_comparisons(question, allowed);
   }
   const Results answers = question.answers;
   if (takes_first_answers_ && std::popcount(answers) > 1) {
@@ -81,13 +63,13 @@ Results Assumptions::ask(Question question, const Schema* limits) {
   return answers;
 }
 
-Results Assumptions::possible_comparisons(const Question& question, const Schema* limits) const {
+Results Assumptions::possible_comparisons(const Question& question, const AllowedValues& allowed) const {
   std::vector<const Question*> comparisons{&question};
   for (const Question& other : answered_) {
     if (other.topic == question.topic && other.field == question.field) comparisons.push_back(&other);
   }
   Results possible = 0;
-  for (const Json& candidate : candidates_for(comparisons, limits)) {
+  for (const Json& candidate : candidates_for(comparisons, allowed)) {
     const auto agrees = [&](const Question* other) {
       return answer_for(candidate, *other) == other->answers;
     };

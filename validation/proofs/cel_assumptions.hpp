@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,9 @@
 #include "validation/cel/value.hpp"
 #include "validation/model/schema.hpp"
 
+// Assumes: the answers given so far to questions about an object, such as "is `a` there?" and "is `a > 1`?".
+// Concludes: which answers to a further question some object can still give.
+// Example: once `a > 1` is assumed true, `a > 0` can only be true.
 namespace crdgate::cel {
 
 /// The set of results that an expression may have. A value that is no boolean counts as both `yes` and `no`.
@@ -48,15 +52,23 @@ struct Question {
   Results answers = may_be::value;
 };
 
+/// What a schema allows as a value, or as its size.
+struct AllowedValues {
+  /// Empty if it allows any.
+  std::span<const Json> enumeration;
+  CountRange range;
+};
+
 /// The answers that define one case of a search.
 class Assumptions {
  public:
   /// From now on no question stays open: each gets its first possible answer.
   void take_first_answers() { takes_first_answers_ = true; }
 
-  /// The answers that agree with those given so far, and with the enum and the bounds of `limits` if there is
-  /// one. If there are several, and no question is open, this one becomes so.
-  Results ask(Question question, const Schema* limits = nullptr);
+  /// The answers that agree with those given so far, and for a comparison with `allowed`. If there are
+  /// several, and no question is open yet, this question becomes the open one, on which the search splits
+  /// next.
+  Results ask(Question question, const AllowedValues& allowed = {});
 
   bool has_open_question() const { return open_.has_value(); }
   std::optional<Question> take_open_question() { return std::exchange(open_, std::nullopt); }
@@ -65,9 +77,9 @@ class Assumptions {
   void retract_last() { answered_.pop_back(); }
 
  private:
-  Results possible_comparisons(const Question& question, const Schema* limits) const;
+  Results possible_comparisons(const Question& question, const AllowedValues& allowed) const;
 
-  /// Each with its one answer in `answers`.
+  /// Each question has its one assumed answer in `answers`.
   std::vector<Question> answered_;
   std::optional<Question> open_;
   bool takes_first_answers_ = false;

@@ -27,8 +27,10 @@ class CaseSearch {
     assumptions_.assume({.topic = Question::Topic::presence, .field = field}, may_be::no);
   }
 
-  Results results_of(const ParsedRule& rule) {
-    PartialEvaluator evaluator(domain_, rule.old_self_is_optional(), assumptions_, meter_);
+  Results results_of(const ParsedRule& rule) { return results_of(rule, domain_); }
+
+  Results results_of(const ParsedRule& rule, const Domain& domain) {
+    PartialEvaluator evaluator(domain, rule.old_self_is_optional(), assumptions_, meter_);
     evaluator.watch(watched_);
     return evaluator.truth(rule.ast.root);
   }
@@ -48,7 +50,7 @@ class CaseSearch {
       assumptions_.retract_last();
       if (below == SearchResult::found) return below;
       if (below == SearchResult::gave_up) result = below;
-      // One case in doubt is the end of a proof.
+      // A proof needs every case, so it ends with the first that is undecided.
       if (result == SearchResult::gave_up && domain_.is_for_proof) break;
     }
     return result;
@@ -62,7 +64,8 @@ class CaseSearch {
   std::size_t cases_ = 0;
 };
 
-/// A create skips a transition rule, so it says nothing of the objects that another kind of rule meets.
+/// Whether every write that runs `rule` runs `other` too. A create skips a transition rule, so an object may
+/// never have met one.
 bool runs_whenever(const ParsedRule& other, const ParsedRule& rule) {
   return !other.is_transition_rule() ||
          (rule.is_transition_rule() && other.old_self_is_optional() == rule.old_self_is_optional());
@@ -117,28 +120,30 @@ std::vector<ParsedRule> parse_rules(std::span<const CelRule* const> rules, WorkM
 }
 
 bool is_implied(const ParsedRule& rule, std::span<const ParsedRule> premises, const PruningView& stored_under,
-                const PruningView& own, WorkMeter& meter) {
-  const Domain domain{stored_under, own};
-  CaseSearch search(domain, meter);
+                const PruningView& own, ProofBudget& budget) {
+  const Domain after_update{stored_under, own};
+  const Domain as_stored{.stored_under = stored_under, .own = own, .is_old_rule = true};
+  CaseSearch search(after_update, budget.meter());
   const auto is_counterexample = [&] {
     if (search.results_of(rule) == may_be::yes) return CaseVerdict::none_is_wanted;
     for (const ParsedRule& premise : premises.first(std::min(premises.size(), most_other_rules))) {
-      if (runs_whenever(premise, rule) && (search.results_of(premise) & may_be::yes) == 0) {
+      if (runs_whenever(premise, rule) && (search.results_of(premise, as_stored) & may_be::yes) == 0) {
         return CaseVerdict::none_is_wanted;
       }
     }
     return CaseVerdict::undecided;
   };
-  return search.run(is_counterexample) == SearchResult::none_exists;
+  return budget.attempt([&] { return search.run(is_counterexample) == SearchResult::none_exists; });
 }
 
-bool refuses_every_value(const ParsedRule& rule, const PruningView& own, WorkMeter& meter) {
+bool refuses_every_value(const ParsedRule& rule, const PruningView& own, ProofBudget& budget) {
+  WorkMeter& meter = budget.meter();
   const Domain domain{.stored_under = own, .own = own, .old_self_is_self = true, .trusts_limits = true};
   // Most rules pass the first case, which one evaluation reaches. The search takes one for each question.
   Assumptions first_case;
   first_case.take_first_answers();
   PartialEvaluator evaluator(domain, rule.old_self_is_optional(), first_case, meter);
-  if ((evaluator.truth(rule.ast.root) & may_be::yes) != 0) return false;
+  if (!budget.attempt([&] { return (evaluator.truth(rule.ast.root) & may_be::yes) == 0; })) return false;
 
   CaseSearch search(domain, meter);
   const auto passes = [&] {
@@ -147,11 +152,12 @@ bool refuses_every_value(const ParsedRule& rule, const PruningView& own, WorkMet
            : results == may_be::yes     ? CaseVerdict::all_are_wanted
                                         : CaseVerdict::undecided;
   };
-  return search.run(passes) == SearchResult::none_exists;
+  return budget.attempt([&] { return search.run(passes) == SearchResult::none_exists; });
 }
 
 std::vector<OptionalRead> unguarded_reads(const ParsedRule& rule, std::span<const ParsedRule> siblings,
-                                          const PruningView& own, WorkMeter& meter) {
+                                          const PruningView& own, ProofBudget& budget) {
+  WorkMeter& meter = budget.meter();
   const Domain domain{.stored_under = own,
                       .own = own,
                       .is_for_proof = false,
@@ -159,13 +165,14 @@ std::vector<OptionalRead> unguarded_reads(const ParsedRule& rule, std::span<cons
                       .trusts_limits = true};
   Assumptions nothing;
   PartialEvaluator survey(domain, rule.old_self_is_optional(), nothing, meter);
-  survey.truth(rule.ast.root);
+  budget.attempt([&] { return survey.truth(rule.ast.root); });
   std::vector<const Schema*> tried;
   std::vector<OptionalRead> unguarded;
   for (const OptionalRead& read : survey.optional_reads()) {
     if (std::ranges::count(tried, read.field.schema) > 0) continue;
     tried.push_back(read.field.schema);
-    if (fails_without(read, rule, siblings, domain, meter)) unguarded.push_back(read);
+    if (budget.attempt([&] { return fails_without(read, rule, siblings, domain, meter); }))
+      unguarded.push_back(read);
   }
   return unguarded;
 }

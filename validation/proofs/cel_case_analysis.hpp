@@ -4,10 +4,14 @@
 #include <vector>
 
 #include "validation/proofs/cel_partial_evaluator.hpp"
+#include "validation/proofs/proof.hpp"
 
-/// Reasoning about rules with no object at hand, by a search through the cases: each optional field is
-/// present or absent, and each comparison that is not understood is true, false or an error. A search that
-/// needs more than 2,000 cases gives the answer that claims nothing.
+// Assumes: an object falls into one case of a search, in which each optional field is present or absent, and
+// each comparison that is not understood is true, false or an error. Concludes: what holds in every case
+// holds for every object. Example: `self.a > 0` follows from the old rule `self.a > 1`, since in no case is
+// only the old rule true.
+//
+// A search that needs more than 2,000 cases, or outlasts the budget, gives the answer that claims nothing.
 namespace crdgate::cel {
 
 struct ParsedRule {
@@ -27,14 +31,14 @@ std::vector<ParsedRule> parse_rules(std::span<const CelRule* const> rules, WorkM
 /// Whether a rule of `own` is true for every value that `stored_under` could store and that meets its
 /// `premises`.
 bool is_implied(const ParsedRule& rule, std::span<const ParsedRule> premises, const PruningView& stored_under,
-                const PruningView& own, WorkMeter& meter);
+                const PruningView& own, ProofBudget& budget);
 
 /// Whether the rule refuses every value that its schema allows, on an update that changes nothing.
-bool refuses_every_value(const ParsedRule& rule, const PruningView& own, WorkMeter& meter);
+bool refuses_every_value(const ParsedRule& rule, const PruningView& own, ProofBudget& budget);
 
 /// The first read of each optional field whose absence makes the rule fail with an error, in an object that
 /// none of the `siblings` on the same schema refuses.
 std::vector<OptionalRead> unguarded_reads(const ParsedRule& rule, std::span<const ParsedRule> siblings,
-                                          const PruningView& own, WorkMeter& meter);
+                                          const PruningView& own, ProofBudget& budget);
 
 }  // namespace crdgate::cel

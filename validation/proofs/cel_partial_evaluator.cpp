@@ -4,10 +4,17 @@
 #include <array>
 #include <ranges>
 
+#include "validation/proofs/implied_bounds.hpp"
+
 namespace crdgate::cel {
 namespace {
 
 using ExprForm = Expr::Form;
+
+/// The addresses are the roots of `self` and `oldSelf`, so that all the rules of a search name a value alike.
+constexpr std::array<char, 2> object_roots{};
+constexpr const char& self_root = object_roots[0];
+constexpr const char& old_self_root = object_roots[1];
 
 /// Far enough from overflow to be added up and compared with its neighbours.
 constexpr std::int64_t largest_known_integer = std::int64_t{1} << 40U;
@@ -32,7 +39,8 @@ bool is_comparison(const Expr& expr) {
   return expr.is(ExprForm::call) && compare_by_sign(expr.name, std::strong_ordering::equal).has_value();
 }
 
-/// Its results follow from those of its operands, so nothing is assumed of the expression itself.
+/// The results of `&&`, `||`, `!` and `?:` follow from those of their operands, so no question is asked of
+/// them.
 bool is_logical(const Expr& expr) {
   return expr.is(ExprForm::logical_and) || expr.is(ExprForm::logical_or) || expr.is_call("!") ||
          expr.is(ExprForm::conditional);
@@ -50,7 +58,7 @@ std::optional<std::int64_t> integer_in(const Expr& expr) {
                                                                            : std::nullopt;
 }
 
-/// Whether the two are the same once `oldSelf` is read as `self`.
+/// Whether two expressions are the same once `oldSelf` is read as `self`.
 bool is_same_if_unchanged(const Expr& a, const Expr& b) {
   if (a.form != b.form) return false;
   const auto is_object = [](const Expr& variable) {
@@ -75,17 +83,6 @@ std::optional<std::strong_ordering> order_if_unchanged(const Expr& left, const E
   return is_same_if_unchanged(*a, *b) ? std::optional(a_offset <=> b_offset) : std::nullopt;
 }
 
-/// Also through `allOf`, or through every branch of an `anyOf` or a `oneOf`.
-bool always_requires(const Schema& schema, std::string_view name) {
-  const auto by_branch = [&](const Schema& branch) { return always_requires(branch, name); };
-  const auto by_all = [&](const std::vector<Schema>& branches) {
-    return !branches.empty() && std::ranges::all_of(branches, by_branch);
-  };
-  const Combinators& combinators = *schema.combinators;
-  return schema.is_required(name) || std::ranges::any_of(combinators.all_of, by_branch) ||
-         by_all(combinators.any_of) || by_all(combinators.one_of);
-}
-
 }  // namespace
 
 bool PartialEvaluator::Place::has_type(std::string_view type) const {
@@ -95,9 +92,9 @@ bool PartialEvaluator::Place::has_type(std::string_view type) const {
 PartialEvaluator::PartialEvaluator(const Domain& domain, bool old_self_is_optional, Assumptions& assumptions,
                                    WorkMeter& meter)
     : domain_(domain), assumptions_(assumptions), meter_(meter) {
-  scope_.emplace_back("self", Partial{.place = Place{&domain.own, domain.stored_under, domain.own}});
+  scope_.emplace_back("self", Partial{.place = Place{&self_root, domain.stored_under, domain.own}});
   if (old_self_is_optional && !domain.old_self_is_self) return;
-  const void* root = domain.old_self_is_self ? &domain.own : &domain.stored_under;
+  const void* root = domain.old_self_is_self ? &self_root : &old_self_root;
   scope_.emplace_back("oldSelf", Partial{.place = Place{root, domain.stored_under, domain.own},
                                          .is_optional = old_self_is_optional});
 }
@@ -106,13 +103,13 @@ Results PartialEvaluator::truth(const Expr& expr) {
   if (expr.is(ExprForm::conditional)) return conditional(expr, true).results;
   const bool was_in_doubt = assumptions_.has_open_question();
   const Results results = evaluate(expr).results;
-  // In a loop, one text stands for a value of each item.
+  // In a loop, the same text has another value for each item, so a proof cannot assume one answer for it.
   const bool is_one_value = loop_depth_ == 0 || !domain_.is_for_proof;
   if ((results & may_be::value) != may_be::value || is_logical(expr) || !is_one_value) return results;
   if (!was_in_doubt && assumptions_.has_open_question()) return results;
-  const Results answers =
-      assumptions_.ask({.topic = Question::Topic::expression, .text = to_text(expr), .answers = results});
-  return answers & results;
+  Question question{.topic = Question::Topic::expression, .text = to_text(expr), .answers = results};
+  meter_.spend(question.text.size() / 4);
+  return assumptions_.ask(std::move(question)) & results;
 }
 
 PartialEvaluator::Partial PartialEvaluator::evaluate(const Expr& expr) {
@@ -175,13 +172,18 @@ Results PartialEvaluator::presence(const Place& object, std::string_view name, F
   if (object.own.is_resource() && is_resource_field(name) && (name != "metadata" || !domain_.is_for_proof)) {
     return may_be::yes;
   }
-  const bool has_default = id.schema->default_value != nullptr;
   const auto stored_under = object.stored_under.member(name);
-  if (!stored_under) return truth_of(has_default);
+  if (!stored_under) return truth_of(id.schema->default_value != nullptr && !domain_.is_old_rule);
+  const bool has_default =
+      (domain_.is_old_rule ? stored_under->schema() : *id.schema).default_value != nullptr;
   // A null counts as absent, and a create may drop `status`.
-  const bool can_vanish = domain_.is_for_proof &&
-                          (stored_under->schema().nullable || (object.own.is_resource() && name == "status"));
-  if (!can_vanish && (has_default || always_requires(object.stored_under.schema(), name))) return may_be::yes;
+  const bool may_be_null = stored_under->schema().nullable;
+  const bool can_vanish =
+      domain_.is_for_proof && (may_be_null || (object.own.is_resource() && name == "status"));
+  if (!can_vanish &&
+      (has_default || StoredValues(object.stored_under).presence_of(name, meter_) == Presence::always)) {
+    return may_be::yes;
+  }
   return assumptions_.ask({.topic = Question::Topic::presence, .field = id});
 }
 
@@ -195,7 +197,9 @@ PartialEvaluator::Partial PartialEvaluator::index(const Expr& expr) {
   return element;
 }
 
-/// For a proof, one item of which nothing else assumes anything stands for them all.
+/// An item of a list, or a value of a map. In a proof it gets a root of its own, named after the loop `user`.
+/// No answer about any other value then applies to it, so it is an arbitrary item, and what follows for it
+/// follows for every item.
 std::optional<PartialEvaluator::Place> PartialEvaluator::element_of(const Partial& container,
                                                                     const Expr& user) const {
   if (!container.place) return std::nullopt;
@@ -210,7 +214,8 @@ std::optional<PartialEvaluator::Place> PartialEvaluator::element_of(const Partia
   return element && !element->stored_under.schema().nullable ? element : std::nullopt;
 }
 
-/// A deciding operand on either side wins over an error.
+/// `&&` with `deciding` false, or `||` with `deciding` true. In CEL such an operand wins over an error in any
+/// other.
 Results PartialEvaluator::junction(const Expr& expr, Results deciding) {
   Results undecided = may_be::value ^ deciding;
   Results results = 0;
@@ -330,8 +335,19 @@ std::optional<Results> PartialEvaluator::compare_with_constant(const Expr& subje
   } else {
     return std::nullopt;
   }
-  return assumptions_.ask(std::move(question),
-                          domain_.trusts_limits ? &place.stored_under.schema() : nullptr);
+  const AllowedValues allowed = allowed_at(place, question.topic);
+  return assumptions_.ask(std::move(question), allowed);
+}
+
+AllowedValues PartialEvaluator::allowed_at(const Place& place, Question::Topic topic) {
+  const bool is_size = topic == Question::Topic::size;
+  if (!domain_.trusts_limits) return is_size ? AllowedValues{.range = {.min = 0}} : AllowedValues();
+  const StoredValues values(place.stored_under);
+  if (!is_size) return {place.stored_under.schema().enumeration, implied_integers(values, meter_)};
+  const auto count = place.has_type("string")  ? &Bounds::length
+                     : place.has_type("array") ? &Bounds::item_count
+                                               : &Bounds::property_count;
+  return {.range = implied_count(values, count, meter_)};
 }
 
 /// For the loops by which rules count the members of a union: `[has(self.a), has(self.b)].filter(x, x ==

@@ -12,6 +12,9 @@
 #include "validation/model/pruning_view.hpp"
 #include "validation/proofs/cel_assumptions.hpp"
 
+// Assumes: the object was stored under a known schema, and gives the answers in `Assumptions`.
+// Concludes: a set of results that holds the rule's true result, of true, false and an error.
+// Example: `!has(self.tls) || self.tls.port > 0` can only be true if the old schema pruned `tls`.
 namespace crdgate::cel {
 
 /// The objects that a rule is reasoned about.
@@ -22,6 +25,8 @@ struct Domain {
   /// For a proof, the results cover every such object. Otherwise they are those of one likely object, in
   /// which every list has one item and only the read of an absent field fails.
   bool is_for_proof = true;
+  /// The rule saw the object as it was stored, before the defaults of `own` filled anything in.
+  bool is_old_rule = false;
   /// The write leaves the object as it is.
   bool old_self_is_self = false;
   /// The objects are taken to meet the enums and bounds of `stored_under`.
@@ -34,8 +39,7 @@ struct OptionalRead {
   FieldId field;
 };
 
-/// Evaluates a parsed rule as far as the schema and the assumptions allow. What is still in doubt, it asks
-/// them.
+/// Evaluates a parsed rule as far as the schema allows, and asks the assumptions about the rest.
 class PartialEvaluator {
  public:
   PartialEvaluator(const Domain& domain, bool old_self_is_optional, Assumptions& assumptions,
@@ -47,7 +51,7 @@ class PartialEvaluator {
   /// For an expression that gives a boolean.
   Results truth(const Expr& expr);
 
-  /// Those that `truth` has met.
+  /// The reads of optional fields that `truth` has met so far.
   const std::vector<OptionalRead>& optional_reads() const { return optional_reads_; }
 
  private:
@@ -83,6 +87,7 @@ class PartialEvaluator {
   Partial comparison(const Expr& expr);
   std::optional<Results> compare_with_constant(const Expr& subject, std::string_view sign,
                                                const Expr& constant);
+  AllowedValues allowed_at(const Place& place, Question::Topic topic);
   std::optional<Partial> count_true_items(const Expr& loop);
   Partial loop(const Expr& expr);
   std::optional<Place> element_of(const Partial& container, const Expr& user) const;

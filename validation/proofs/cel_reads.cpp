@@ -9,12 +9,12 @@
 namespace crdgate {
 namespace {
 
-using ReadUse = RuleReads::Use;
-using ReadPath = decltype(RuleReads::Read::path);
+using ReadUse = CelReads::Use;
+using ReadPath = decltype(CelReads::Read::path);
 
 class ReadCollector {
  public:
-  explicit ReadCollector(std::vector<RuleReads::Read>& reads) : reads_(reads) {}
+  explicit ReadCollector(std::vector<CelReads::Read>& reads) : reads_(reads) {}
 
   void use(const cel::Expr& expr, ReadUse how) { record(visit(expr), how); }
 
@@ -86,11 +86,11 @@ class ReadCollector {
     return keeps_items ? range : std::nullopt;
   }
 
-  std::vector<RuleReads::Read>& reads_;
+  std::vector<CelReads::Read>& reads_;
   std::vector<Variable> scope_{{"self", ReadPath()}, {"oldSelf", ReadPath()}};
 };
 
-/// Whether one of the two can lead through the other.
+/// Whether `path` can be the start of `steps`, or `steps` the start of `path`.
 bool overlap(const ReadPath& path, Steps steps) {
   for (std::size_t i = 0; i < std::min(path.size(), steps.size()); ++i) {
     const auto& name = path[i];
@@ -101,7 +101,7 @@ bool overlap(const ReadPath& path, Steps steps) {
 
 }  // namespace
 
-RuleReads::RuleReads(const CelRule& rule) {
+CelReads::CelReads(const CelRule& rule) {
   try {
     ReadCollector(reads_).use(cel::parse(rule.rule).root, Use::whole);
   } catch (const cel::CompileError&) {
@@ -109,7 +109,7 @@ RuleReads::RuleReads(const CelRule& rule) {
   }
 }
 
-bool RuleReads::sees(Steps steps, Alteration alteration) const {
+bool CelReads::sees(Steps steps, Alteration alteration) const {
   const bool changes_presence = alteration == Alteration::adds || alteration == Alteration::removes;
   return std::ranges::any_of(reads_, [&](const Read& read) {
     if (!overlap(read.path, steps)) return false;
@@ -118,7 +118,8 @@ bool RuleReads::sees(Steps steps, Alteration alteration) const {
     switch (read.use) {
       case Use::presence: return levels_below == 0 && alteration != Alteration::reinterprets;
       case Use::count: return levels_below == 0 || (levels_below == 1 && changes_presence);
-      // Both sides are pruned and defaulted alike, but some sets and list-maps are unequal to themselves.
+      // `self` and `oldSelf` are pruned and defaulted alike, so they stay equal when a member comes or goes.
+      // A value that is read differently may have become a set or a list-map that is unequal to itself.
       case Use::immutability: return levels_below == 0 || !changes_presence;
       case Use::whole: break;
     }
@@ -126,13 +127,13 @@ bool RuleReads::sees(Steps steps, Alteration alteration) const {
   });
 }
 
-bool RuleReads::tests_presence_of(Steps steps) const {
+bool CelReads::tests_presence_of(Steps steps) const {
   return std::ranges::any_of(reads_, [&](const Read& read) {
     return read.use == Use::presence && read.path.size() == steps.size() && overlap(read.path, steps);
   });
 }
 
-bool RuleReads::includes(Steps steps) const {
+bool CelReads::includes(Steps steps) const {
   return std::ranges::any_of(reads_, [&](const Read& read) {
     return overlap(read.path, steps) && (read.path.size() >= steps.size() || read.use >= Use::immutability);
   });

@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "validation/model/schema.hpp"
-#include "validation/proofs/visibility.hpp"
+#include "validation/model/step.hpp"
 
+// Assumes: a rule's result depends only on the values that its text selects from `self` and `oldSelf`.
+// Concludes: a change to any other value leaves the result as it is.
+// Example: `self.min <= self.max` cannot start to fail when `name` gains a default.
 namespace crdgate {
 
 /// The values that a CEL rule reads, told from its syntax alone. It may list too many, but never too few.
-class RuleReads {
+class CelReads {
  public:
   enum class Use {
     /// `has(x)`.
@@ -29,12 +32,13 @@ class RuleReads {
   };
 
   /// A rule that cannot be parsed reads everything.
-  explicit RuleReads(const CelRule& rule);
+  explicit CelReads(const CelRule& rule);
 
   /// Whether the rule can give another result for a stored object once the value at `steps` is altered.
+  /// A value that a default adds is taken to equal itself; ask about `rewrites` if it may not.
   bool sees(Steps steps, Alteration alteration) const;
   bool tests_presence_of(Steps steps) const;
-  /// Whether it reads the value at `steps`, a part of it, or the whole of a value that holds it.
+  /// Whether the rule reads the value at `steps`, a part of it, or the whole of a value that holds it.
   bool includes(Steps steps) const;
 
  private:

@@ -17,7 +17,8 @@ struct Extremes {
 };
 
 /// The server truncates a bound before it compares an integer, so integers and reals have their own extremes.
-std::vector<Value> extreme_numbers(const StoredValues& values, WorkMeter& meter) {
+std::pair<Extremes<std::int64_t>, Extremes<double>> extremes_of(const StoredValues& values,
+                                                                WorkMeter& meter) {
   Extremes<std::int64_t> integers;
   Extremes<double> reals;
   for (const Schema* met : values.facts(meter).met) {
@@ -36,6 +37,11 @@ std::vector<Value> extreme_numbers(const StoredValues& values, WorkMeter& meter)
           std::min(reals.greatest, bounds.exclusive_maximum ? std::nextafter(*high, -HUGE_VAL) : *high);
     }
   }
+  return {integers, reals};
+}
+
+std::vector<Value> extreme_numbers(const StoredValues& values, WorkMeter& meter) {
+  const auto [integers, reals] = extremes_of(values, meter);
   std::vector<Value> extremes;
   if (values.may_be("integer")) extremes.insert(extremes.end(), {integers.least, integers.greatest});
   if (values.may_be("number")) extremes.insert(extremes.end(), {reals.least, reals.greatest});
@@ -68,6 +74,11 @@ bool has_fitting_bounds(const Schema& schema) {
   const NumberType type{schema.type, schema.format};
   const auto fits = [&](std::optional<double> bound) { return !bound || type.holds(*bound); };
   return fits(schema.bounds->minimum) && fits(schema.bounds->maximum) && fits(schema.bounds->multiple_of);
+}
+
+CountRange implied_integers(const StoredValues& values, WorkMeter& meter) {
+  const Extremes<std::int64_t> integers = extremes_of(values, meter).first;
+  return {integers.least, integers.greatest};
 }
 
 CountRange implied_count(const StoredValues& values, CountRange Bounds::* count, WorkMeter& meter) {

@@ -5,8 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "validation/cel/evaluator.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/formats.hpp"
+#include "validation/model/keyword_traits.hpp"
+#include "validation/objects/normalize.hpp"
 #include "validation/objects/validator.hpp"
 #include "validation/proofs/implied_bounds.hpp"
 #include "validation/proofs/pattern_inclusion.hpp"
@@ -14,20 +17,22 @@
 namespace crdgate {
 namespace {
 
-/// No LimitExceeded, which a Validator would take for the fault of one constraint.
-struct OutOfProofSteps {};
-
 bool may_only_be(const StoredValues& values, std::initializer_list<std::string_view> allowed) {
   return std::ranges::all_of(
       std::array<std::string_view, 6>{"string", "integer", "number", "boolean", "array", "object"},
       [&](std::string_view type) { return !values.may_be(type) || std::ranges::count(allowed, type) > 0; });
 }
 
-/// The server converts a value to each entry's type: 1.5 matches 1, 2 matches 2.0, and 65 matches "A".
+/// Whether an entry of an enum matches no stored value but itself. The server converts a value to the entry's
+/// type first, so 1.5 matches 1, 2 matches 2.0, and 65 matches "A".
 bool matches_only_itself(const Value& entry, const StoredValues& values) {
   if (entry.is_string()) return !values.may_be("integer") || count_code_points(entry.text()) != 1;
   if (entry.is_integer()) return !values.may_be("number");
   return entry.is_boolean() || entry.is_null();
+}
+
+std::optional<Proof> implied_if(bool holds) {
+  return holds ? std::optional(Proof::implied) : std::nullopt;
 }
 
 bool takes_null(const Schema& schema) {
@@ -36,20 +41,12 @@ bool takes_null(const Schema& schema) {
 
 }  // namespace
 
-/// But for `implies_with_null`, its members speak only of values that are not null.
+/// The API server skips every combinator for a null. So `implies` and `excludes` ignore the null among the
+/// stored values, and `implies_with_null` adds it back where a schema is applied directly.
 class Prover::Search {
  public:
-  explicit Search(WorkMeter& job)
-      : meter_({.expired =
-                    [this, &job] {
-                      job.spend(steps_between_checks);
-                      spent_ += steps_between_checks;
-                      if (is_spent()) throw OutOfProofSteps();
-                      return false;
-                    },
-                .lacks_memory = job.limits().lacks_memory}) {}
+  explicit Search(WorkMeter& meter) : meter_(meter) {}
 
-  bool is_spent() const { return spent_ > most_proof_steps; }
   const StoredValues::Facts& facts(const StoredValues& values) { return values.facts(meter_); }
 
   bool accepts(const Value& value, const Schema& schema) {
@@ -60,15 +57,51 @@ class Prover::Search {
     return (takes_null(schema) || !facts(values).may_be_null) && implies(values, schema);
   }
 
-  /// Also tries each branch of an old `anyOf` or `oneOf` as a case of its own.
-  bool implies_by_cases(const StoredValues& values, const Schema& schema, Keyword keyword) {
-    return in_every_case(values, [&](const StoredValues& some) {
+  std::optional<Proof> prove(const StoredValues& values, const Schema& schema, Keyword keyword) {
+    std::optional<Proof> proof;
+    const bool holds = in_every_case(values, [&](const StoredValues& some) {
       const auto listed = listed_values(some);
+      proof = &some != &values ? Proof::by_cases : listed ? Proof::enumerated : Proof::implied;
       if (!listed) return implies(some, schema, keyword);
       return std::ranges::all_of(*listed, [&](const Value& value) { return passes(value, schema, keyword); });
     });
+    return holds ? proof : std::nullopt;
   }
 
+  bool excludes_all(const StoredValues& values, const Schema& schema) {
+    return in_every_case(values, [&](const StoredValues& some) { return excludes(some, schema); });
+  }
+
+  /// The API server validates a default as it is written, without the defaults of the schemas inside it.
+  bool has_valid_default(const Schema& schema) {
+    const Value filled = filled_default(schema);
+    if (filled == *schema.default_value) return true;
+    const auto is_clean = [](const Validation& found) {
+      return found.violations.empty() && found.unchecked.empty();
+    };
+    return is_clean(newest_.check_default(filled, schema, false)) &&
+           is_clean(newest_.check_default_rules(filled, schema, false));
+  }
+
+  bool default_equals_itself(const Schema& schema) {
+    static const CelRule immutability{.rule = "self == oldSelf"};
+    cel::Programs& programs = newest_.programs();
+    const auto& program = programs.get(immutability, programs.type_of(schema)).program;
+    const Value filled = filled_default(schema);
+    return program &&
+           cel::Evaluator(newest_release, patterns_, meter_).run(*program, filled, &filled).status ==
+               cel::Outcome::Status::ok;
+  }
+
+ private:
+  Value filled_default(const Schema& schema) {
+    Value filled = *schema.default_value;
+    apply_defaults(filled, schema, meter_);
+    return filled;
+  }
+
+  /// Whether `goal` holds for the values as a whole, or else for each branch of an old `anyOf` or `oneOf`.
+  /// Every value meets one of those branches, and in a `oneOf` it also fails the other branches.
   template <typename Goal>
   bool in_every_case(const StoredValues& values, const Goal& goal) {
     if (goal(values)) return true;
@@ -88,10 +121,6 @@ class Prover::Search {
     });
   }
 
- private:
-  /// How often a WorkMeter asks its limits.
-  static constexpr std::size_t steps_between_checks = 2048;
-
   template <typename Test>
   bool any_met(const StoredValues& values, const Test& test) {
     return std::ranges::any_of(facts(values).met, [&](const Schema* met) {
@@ -106,7 +135,7 @@ class Prover::Search {
                                [&](const Schema* other) { return other->source.reads_like(schema.source); });
   }
 
-  /// Every value, if an enum or the type leaves only a known few.
+  /// All the stored values but null, if an enum or the type `boolean` leaves only a known few.
   std::optional<std::vector<Value>> listed_values(const StoredValues& values) {
     std::vector<Value> listed;
     const bool has_exact_enum = any_met(values, [&](const Schema& met) {
@@ -131,10 +160,10 @@ class Prover::Search {
   bool passes(const Value& value, const Schema& schema, Keyword keyword) {
     if (keyword == Keyword::exclusive_minimum) keyword = Keyword::minimum;
     if (keyword == Keyword::exclusive_maximum) keyword = Keyword::maximum;
-    // A format can make the type fail.
+    // The server reports some failures of a format as failures of the type.
     ViolationSink sink([keyword](const Violation& violation) {
       return violation.in_all_of ? keyword == Keyword::all_of
-                                 : violation.constraint == name_of(keyword) || violation.constraint == "type";
+                                 : violation.breaks(keyword) || violation.breaks(Keyword::type);
     });
     for (Validator* validator : {&oldest_, &newest_})
       validator->check_node(value, schema, Path(), false, sink);
@@ -202,13 +231,9 @@ class Prover::Search {
                std::all_of(met + 1, branches.one_of.end(), is_excluded);
       }
       case Keyword::negation: return is_excluded(*branches.negation);
-      // `implies_with_null` reads the first, and the others only document.
-      case Keyword::nullable:
-      case Keyword::title:
-      case Keyword::description:
-      case Keyword::example:
-      case Keyword::external_docs: return true;
-      default: return false;
+      // `nullable` concerns only a null, which `implies_with_null` sees to.
+      case Keyword::nullable: return true;
+      default: return traits_of(keyword).only_documents();
     }
   }
 
@@ -240,7 +265,7 @@ class Prover::Search {
   }
 
   bool implies_pattern(const StoredValues& values, std::string_view pattern) {
-    // The place's own schema comes first, and if it has no pattern, it stands for any string.
+    // An empty pattern matches any string. That is tried once, for the field's own schema.
     return any_met(values, [&](const Schema& met) {
       return (!met.pattern.empty() || &met == &values.view().schema()) &&
              pattern_includes(pattern, met.pattern, patterns_, meter_);
@@ -276,52 +301,54 @@ class Prover::Search {
            });
   }
 
-  std::size_t spent_ = 0;
-  WorkMeter meter_;
+  WorkMeter& meter_;
   Patterns patterns_{meter_};
   // Formats and number ranges differ between releases.
   Validator oldest_{oldest_release, patterns_, meter_};
   Validator newest_{newest_release, patterns_, meter_};
 };
 
-Prover::Prover(WorkMeter& meter) : meter_(meter) {}
+Prover::Prover(WorkMeter& job) : job_(job), budget_(job) {}
+
 Prover::~Prover() = default;
 
-template <typename Proof>
-bool Prover::attempt(const Proof& proof) {
-  if (!search_) search_ = std::make_unique<Search>(meter_);
-  try {
-    return !search_->is_spent() && proof(*search_);
-  } catch (const JobStopped&) {
-    throw;
-  } catch (const LimitExceeded&) {
-    return false;
-  } catch (const OutOfProofSteps&) {
-    return false;
-  }
+Prover::Search& Prover::search() {
+  if (!search_) search_ = std::make_unique<Search>(budget_.meter());
+  return *search_;
 }
 
-bool Prover::always_meet(const StoredValues& values, const Schema& schema, Keyword keyword) {
-  return attempt([&](Search& search) {
-    if (keyword == Keyword::nullable) return !search.facts(values).may_be_null;
-    if (keyword == Keyword::enumeration && search.facts(values).may_be_null) return false;
-    return has_fitting_bounds(schema) && search.implies_by_cases(values, schema, keyword);
+std::optional<Proof> Prover::always_meet(const StoredValues& values, const Schema& schema, Keyword keyword) {
+  return budget_.attempt([&]() -> std::optional<Proof> {
+    if (keyword == Keyword::nullable) return implied_if(!search().facts(values).may_be_null);
+    // A null fails every enum.
+    if (keyword == Keyword::enumeration && search().facts(values).may_be_null) return std::nullopt;
+    return has_fitting_bounds(schema) ? search().prove(values, schema, keyword) : std::nullopt;
   });
 }
 
-bool Prover::always_meet(const StoredValues& values, const Schema& schema) {
-  return attempt([&](Search& search) { return search.implies_with_null(values, schema); });
+std::optional<Proof> Prover::always_meet(const StoredValues& values, const Schema& schema) {
+  return budget_.attempt([&] { return implied_if(search().implies_with_null(values, schema)); });
 }
 
-bool Prover::always_have(const StoredValues& objects, std::string_view member) {
-  return attempt([&](Search& search) {
-    return search.in_every_case(
-        objects, [&](const StoredValues& some) { return search.facts(some).required.contains(member); });
-  });
+std::optional<Proof> Prover::never_meet(const StoredValues& values, const Schema& schema) {
+  return budget_.attempt([&] { return implied_if(search().excludes_all(values, schema)); });
+}
+
+std::optional<Proof> Prover::always_have(const StoredValues& objects, std::string_view member) {
+  return budget_.attempt(
+      [&] { return implied_if(objects.presence_of(member, budget_.meter()) == Presence::always); });
 }
 
 bool Prover::meets(const Value& value, const Schema& schema) {
-  return attempt([&](Search& search) { return search.accepts(value, schema); });
+  return budget_.attempt([&] { return search().accepts(value, schema); });
+}
+
+bool Prover::has_valid_default(const Schema& schema) {
+  return budget_.attempt([&] { return search().has_valid_default(schema); });
+}
+
+bool Prover::default_equals_itself(const Schema& schema) {
+  return budget_.attempt([&] { return search().default_equals_itself(schema); });
 }
 
 }  // namespace crdgate

@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace crdgate {
+namespace {
+
+/// By `required`, by a branch of `allOf`, or by every branch of an `anyOf` or a `oneOf`.
+bool always_requires(const Schema& schema, std::string_view name, WorkMeter& meter) {
+  meter.spend();
+  const auto by_branch = [&](const Schema& branch) { return always_requires(branch, name, meter); };
+  const auto by_all = [&](const std::vector<Schema>& branches) {
+    return !branches.empty() && std::ranges::all_of(branches, by_branch);
+  };
+  const Combinators& combinators = *schema.combinators;
+  return schema.is_required(name) || std::ranges::any_of(combinators.all_of, by_branch) ||
+         by_all(combinators.any_of) || by_all(combinators.one_of);
+}
+
+}  // namespace
 
 const StoredValues::Facts& StoredValues::facts(WorkMeter& meter) const {
   if (facts_) return *facts_;
@@ -42,6 +57,15 @@ bool StoredValues::may_be(std::string_view type) const {
   const Schema& own = view_.schema();
   const bool overlooks_type = !own.format.empty() && own.type != "integer" && own.type != "number";
   return view_.may_be(type) || (overlooks_type && (type == "string" || type == "array"));
+}
+
+Presence StoredValues::presence_of(std::string_view member, WorkMeter& meter) const {
+  const auto requires_it = [&](const Schema* met) { return always_requires(*met, member, meter); };
+  if (requires_it(&view_.schema()) ||
+      (parent_ != nullptr && std::ranges::any_of(facts(meter).met, requires_it))) {
+    return Presence::always;
+  }
+  return view_.member(member) ? Presence::sometimes : Presence::never;
 }
 
 std::optional<StoredValues> StoredValues::member(std::string_view name) const {

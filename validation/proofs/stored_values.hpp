@@ -10,19 +10,26 @@
 #include "validation/model/pruning_view.hpp"
 #include "validation/model/step.hpp"
 
+// Assumes: a value was pruned by one schema, and met it.
+// Concludes: what is true of that value: its types, its members, and which other schemas it meets or fails.
+// Example: under `allOf: [{required: [a]}]`, an object always has `a`, and never a member that is not
+// declared.
 namespace crdgate {
 
-/// The values that the old schema could store at one place. A null skips every combinator, so the facts
-/// describe the other values, and `may_be_null` says whether there is a null beside them.
+enum class Presence { never, sometimes, always };
+
+/// The values that a schema could store at one place. The API server skips every combinator for a null, so
+/// the facts describe the values that are not null, and `may_be_null` says whether a null can be stored as
+/// well.
 class StoredValues {
  public:
   struct Facts {
-    /// What every value meets: the place's schema, what the parents' `allOf` branches say of the place, and
-    /// the `allOf` branches of all those.
+    /// The schemas that every value meets: the place's own, those that the parents' `allOf` branches give the
+    /// place, and the `allOf` branches of each.
     std::vector<const Schema*> met;
-    /// What every value fails.
+    /// The schemas that every value fails, such as those under a `not`.
     std::vector<const Schema*> failed;
-    /// What the branches among `met` say of each member.
+    /// The schemas that the branches in `met` give each member.
     std::multimap<std::string_view, const Schema*> members;
     std::set<std::string_view> required;
     bool may_be_null = false;
@@ -34,15 +41,20 @@ class StoredValues {
   StoredValues(const StoredValues* parent, Step step, const PruningView& view)
       : parent_(parent), step_(step), view_(view) {}
 
+  /// With nothing known from the schemas above the place.
+  explicit StoredValues(const PruningView& view) : StoredValues(nullptr, {}, view) {}
+
   const PruningView& view() const { return view_; }
   const Facts& facts(WorkMeter& meter) const;
   /// Whether a value may be of this JSON type. "number" stands for those that are no integers.
   bool may_be(std::string_view type) const;
 
+  /// Whether an object has the member. A member that is there may still be null.
+  Presence presence_of(std::string_view member, WorkMeter& meter) const;
   /// Nothing if the member was pruned.
   std::optional<StoredValues> member(std::string_view name) const;
   StoredValues items() const { return {this, {Step::Kind::items}, view_.items()}; }
-  /// Those values that meet one schema, and fail some others.
+  /// The part of these values that also meets `met`, and fails each of `failed`.
   StoredValues assuming(const Schema& met, const std::vector<const Schema*>& failed, WorkMeter& meter) const;
 
  private:

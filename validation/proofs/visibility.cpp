@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "validation/model/keyword_traits.hpp"
+
 namespace crdgate {
 namespace {
-
-/// The keywords whose result depends on the values below their schema.
-constexpr std::array keywords_that_look_down{
-    Keyword::min_properties, Keyword::max_properties, Keyword::required,
-    Keyword::enumeration,    Keyword::list_type,      Keyword::all_of,
-    Keyword::any_of,         Keyword::one_of,         Keyword::negation};
 
 bool branch_sees(const Schema& branch, Steps steps, Alteration alteration) {
   if (steps.empty()) return branch.keywords.any();
   const auto sees = [&](Keyword keyword) { return keyword_sees(branch, keyword, steps, alteration); };
-  if (std::ranges::any_of(keywords_that_look_down, sees)) return true;
+  if (any_keyword(branch.keywords, sees)) return true;
   const auto sees_below = [&](const Schema* below) {
     return below != nullptr && branch_sees(*below, steps.subspan(1), alteration);
   };
@@ -45,6 +41,7 @@ bool branch_names(const Schema& branch, Steps steps) {
 bool keyword_sees(const Schema& schema, Keyword keyword, Steps steps, Alteration alteration) {
   if (alteration == Alteration::none || alteration == Alteration::reinterprets) return false;
   if (steps.empty()) return true;
+  if (!schema.has(keyword) || !traits_of(keyword).looks_below()) return false;
   const bool changes_members = steps.size() == 1 && alteration != Alteration::rewrites;
   const auto any_branch_sees = [&](const std::vector<Schema>& branches) {
     return std::ranges::any_of(branches, [&](const Schema& b) { return branch_sees(b, steps, alteration); });
@@ -57,21 +54,27 @@ bool keyword_sees(const Schema& schema, Keyword keyword, Steps steps, Alteration
              (steps.front().kind == Step::Kind::member ? schema.is_required(steps.front().name)
                                                        : !schema.required.empty());
     case Keyword::enumeration: return !schema.enumeration.empty();
-    case Keyword::list_type: return uniqueness_sees(schema, steps);
+    case Keyword::list_type:
+    case Keyword::list_map_keys: return uniqueness_sees(schema, steps);
     case Keyword::all_of: return any_branch_sees(schema.combinators->all_of);
     case Keyword::any_of: return any_branch_sees(schema.combinators->any_of);
     case Keyword::one_of: return any_branch_sees(schema.combinators->one_of);
     case Keyword::negation:
       return schema.combinators->negation && branch_sees(*schema.combinators->negation, steps, alteration);
-    default: return false;
+    // Pruning spares `apiVersion`, `kind` and `metadata`, which are all that an embedded resource is checked
+    // for.
+    case Keyword::embedded_resource: return false;
+    default: return true;
   }
 }
 
-bool default_can_break(const Schema& schema, Steps steps) {
-  return std::ranges::any_of(keywords_that_look_down, [&](Keyword keyword) {
-    // One more member can only help these two.
-    const bool wants_more = keyword == Keyword::min_properties || keyword == Keyword::required;
-    return !wants_more && keyword_sees(schema, keyword, steps, Alteration::adds);
+bool can_break(const Schema& schema, Steps steps, Alteration alteration) {
+  return any_keyword(schema.keywords, [&](Keyword keyword) {
+    // One more member cannot break `minProperties` or `required`, and one less cannot break `maxProperties`.
+    const bool only_helps = alteration == Alteration::adds
+                                ? keyword == Keyword::min_properties || keyword == Keyword::required
+                                : keyword == Keyword::max_properties;
+    return !only_helps && keyword_sees(schema, keyword, steps, alteration);
   });
 }
 

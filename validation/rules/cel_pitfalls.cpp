@@ -133,7 +133,7 @@ bool removal_is_checked_above(const Node& node, WorkMeter& meter) {
     steps.insert(steps.begin(), {kind, at->name});
     for (const CelRule& rule : at->parent->schema.cel_rules) {
       meter.spend();
-      if (rule.rule.find("oldSelf") != std::string_view::npos && RuleReads(rule).includes(steps)) return true;
+      if (rule.rule.find("oldSelf") != std::string_view::npos && CelReads(rule).includes(steps)) return true;
     }
   }
   return false;
@@ -159,11 +159,12 @@ void check_pitfalls(RuleContext& in, const Node& node) {
     return;
   const std::vector<cel::ParsedRule> rules = cel::parse_rules(node.schema.cel_rule_pointers(), in.meter);
   for (const cel::ParsedRule& rule : rules) {
-    for (const cel::OptionalRead& read : cel::unguarded_reads(rule, rules, *node.pruning, in.meter)) {
+    for (const cel::OptionalRead& read :
+         cel::unguarded_reads(rule, rules, *node.pruning, in.prover.budget())) {
       report_unguarded(in, node, rule, read);
     }
     check_immutability(in, node, rule);
-    if (!cel::refuses_every_value(rule, *node.pruning, in.meter)) continue;
+    if (!cel::refuses_every_value(rule, *node.pruning, in.prover.budget())) continue;
     const Location place = CelExpression{*rule.rule}.place(node);
     if (rule.is_transition_rule()) {
       in.flag(cel_rule_needs_change, place,

@@ -138,7 +138,7 @@ void check_default(RuleContext& in, const Node& node) {
   }
   for (const Violation& violation : violations) {
     // In an object, the member's own default is filled in before validation.
-    if (unchecked && violation.constraint == "required") continue;
+    if (unchecked && violation.breaks(Keyword::required)) continue;
     in.flag(unchecked ? map_default_invalid : default_invalid, node.place(Keyword::default_value),
             violation.path == "."
                 ? fmt::format("the default {}", violation.full_detail())

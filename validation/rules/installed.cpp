@@ -166,9 +166,9 @@ void InvalidObjects::check(const Value& object) {
     breach.frozen = breach.frozen || write == Write::metadata_update || violation.blocks_updates;
   });
   validator_.check_keywords(object, version_, sink);
-  check_rules_for(write, object, version_, nullptr, validator_, sink);
+  check_rules_for(write, object, version_, validator_, sink);
   write = Write::metadata_update;
-  check_rules_for(write, object, version_, nullptr, validator_, sink);
+  check_rules_for(write, object, version_, validator_, sink);
   if (!sink.found().unchecked.empty()) breaches[&unchecked_] = {sink.found().unchecked.front()};
 
   for (const auto& [tally, breach] : breaches) {

@@ -49,7 +49,7 @@ class InvalidObjects {
   Validator& validator_;
   std::size_t most_named_;
   std::size_t seen_ = 0;
-  std::map<std::tuple<std::string, std::string_view, const CelRule*>, Tally> tallies_;
+  std::map<std::tuple<std::string, Constraint, const CelRule*>, Tally> tallies_;
   Tally unchecked_;
 };
 

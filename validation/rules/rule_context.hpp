@@ -15,6 +15,7 @@
 #include "validation/model/pruning_view.hpp"
 #include "validation/model/release.hpp"
 #include "validation/objects/validator.hpp"
+#include "validation/proofs/prover.hpp"
 #include "validation/rules/scope_requirement.hpp"
 
 namespace crdgate {
@@ -78,6 +79,7 @@ struct RuleContext {
   FindingSink& sink;
   /// Generated schemas repeat a few patterns hundreds of times.
   std::set<std::string_view> sound_patterns;
+  Prover prover{meter};
 };
 
 /// Rules that share a subject and a file. The walk calls whichever checks they have.

@@ -5,6 +5,7 @@
 
 #include "validation/document/text.hpp"
 #include "validation/formats/fixed_pattern.hpp"
+#include "validation/model/names.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -77,11 +78,10 @@ constexpr Rule pattern_range_too_wide{
     {.bad = "{type: string, pattern: '^[A-z]+$'}", .good = "{type: string, pattern: '^[A-Za-z]+$'}"}};
 
 void check_version_ranking(RuleContext& in) {
-  static const FixedPattern is_ranked(R"(v\d+(?:(?:alpha|beta)\d+)?)");
   std::vector<std::string_view> ranked;
   std::vector<std::string_view> others;
   for (const Version& version : in.crd.versions) {
-    if (version.served) (is_ranked(version.name) ? ranked : others).push_back(version.name);
+    if (version.served) (is_ranked_version(version.name) ? ranked : others).push_back(version.name);
   }
   const Version* storage = in.crd.storage_version();
   if (others.empty() || ranked.size() + others.size() < 2 || storage == nullptr) return;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "validation/model/finding_sink.hpp"
 #include "validation/verdict/scan.hpp"
 
@@ -12,10 +10,7 @@ namespace crdgate {
 void grade_changes(const Plan& plan, std::vector<ScanResult> results, const AnalysisOptions& options,
                    FindingSink& sink);
 
-void grade_deletion(const Crd& stored, ObjectCount count, FindingSink& sink);
-/// The CRD leaves its Helm release. `cause` is a clause.
-void grade_removal_by_helm(const Crd& stored, std::string_view cause, Position position, ObjectCount count,
-                           FindingSink& sink);
-void grade_last_version_unserved(const Plan& plan, ObjectCount count, FindingSink& sink);
+/// For a change that hits every object of `stored` alike.
+void grade_count(const Change& change, const Crd& stored, ObjectCount count, FindingSink& sink);
 
 }  // namespace crdgate

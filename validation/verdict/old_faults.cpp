@@ -41,12 +41,13 @@ void drop_preexisting(Findings& findings, const Findings& stored_findings, const
   if (old.empty()) return;
   std::ranges::stable_sort(old, std::greater(), &Finding::severity);
   constexpr std::size_t most_examples = 3;
+  constexpr std::size_t longest_field_shown = 80;
   std::set<const Rule*> shown;
   std::vector<std::string> examples;
   for (const Finding& finding : old) {
     if (examples.size() == most_examples || !shown.insert(finding.rule).second) continue;
     examples.push_back(fmt::format("{}{}{}", finding.rule->id, finding.field.empty() ? "" : " at ",
-                                   shorten(finding.field, 80)));
+                                   shorten(finding.field, longest_field_shown)));
   }
   sink.add(old_faults, {"", proposed.source.position()},
            fmt::format("the CRD keeps {} that it already had, such as {}", count_of(old.size(), "fault"),

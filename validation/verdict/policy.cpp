@@ -141,9 +141,7 @@ Policy read_policy(std::string_view text) {
   if (!root["unverified"].is_null()) {
     const std::string_view chosen =
         choice(root["unverified"], "value of unverified", {"auto", "deny", "warn"});
-    if (chosen != "auto") {
-      policy.unverified = chosen == "deny" ? Policy::Unverified::deny : Policy::Unverified::warn;
-    }
+    if (chosen == "warn") policy.unverified = Policy::Unverified::warn;
   }
   policy.excludes = texts(root, "exclude");
   policy.waivers = member(root, "waivers", Kind::boolean) != Value(false);

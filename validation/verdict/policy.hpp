@@ -29,12 +29,12 @@ struct Exemption {
 
 struct Policy {
   /// What to do about a risky change when the stored objects cannot be read.
-  enum class Unverified { by_risk, deny, warn };
+  enum class Unverified { deny, warn };
 
   std::map<std::string, Severity, std::less<>> rules;
   std::vector<ScopeRequirement> scopes;
   std::optional<Release> kube_version;
-  Unverified unverified = Unverified::by_risk;
+  Unverified unverified = Unverified::deny;
   std::vector<Exemption> exemptions;
   bool waivers = true;
   /// Files and folders that the command line does not read.

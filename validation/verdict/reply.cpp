@@ -1,9 +1,11 @@
 #include "validation/verdict/reply.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <set>
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -19,6 +21,11 @@ constexpr std::size_t hint_bytes = 2000;
 /// The API server counts 4,096 code points, and past that cuts every warning short.
 constexpr std::size_t warning_bytes = 4000;
 constexpr std::size_t warning_line_bytes = 600;
+constexpr std::size_t statement_bytes = 900;
+constexpr std::size_t fix_bytes = 400;
+constexpr std::size_t field_bytes = 200;
+constexpr std::size_t listed_field_bytes = 80;
+constexpr std::size_t longest_crd_name = 253;
 
 /// Findings of one rule at one severity.
 using Group = std::vector<const Finding*>;
@@ -27,8 +34,13 @@ bool has_same_rule(const Finding& a, const Finding& b) {
   return a.rule == b.rule;
 }
 
-/// Whether one finding can stand for the other.
+bool is_harmless_warning(const Finding& finding) {
+  return finding.severity == Severity::warning && finding.evidence && finding.evidence->shows_no_harm();
+}
+
+/// Whether one finding can stand for the other. All the warnings that nothing is harmed make one line.
 bool is_alike(const Finding& a, const Finding& b) {
+  if (is_harmless_warning(a) && is_harmless_warning(b)) return true;
   return a.rule == b.rule && a.evidence == b.evidence && a.is_incomplete == b.is_incomplete;
 }
 
@@ -95,8 +107,8 @@ std::vector<std::string> fields_of(std::span<const Finding* const> findings) {
   return fields;
 }
 
-std::string place_of(const Finding& finding, std::size_t field_bytes) {
-  const std::string field = shorten(finding.field, field_bytes);
+std::string place_of(const Finding& finding, std::size_t max_bytes) {
+  const std::string field = shorten(finding.field, max_bytes);
   return finding.version.empty() ? field
                                  : fmt::format("{}{}in {}", field, field.empty() ? "" : " ", finding.version);
 }
@@ -106,7 +118,7 @@ std::string and_the_rest(std::span<const Finding* const> rest) {
   constexpr std::size_t most_listed = 3;
   std::vector<std::string> places;
   for (const Finding* finding : rest.first(std::min(rest.size(), most_listed))) {
-    places.push_back(place_of(*finding, 80));
+    places.push_back(place_of(*finding, listed_field_bytes));
   }
   return fmt::format(" ({} more like it: {}{})", rest.size(), fmt::join(places, ", "),
                      rest.size() > most_listed ? ", ..." : "");
@@ -117,15 +129,28 @@ std::string denial_entry(const Group& group) {
   const std::size_t shown = group.front()->harmed_count > 0 ? std::min<std::size_t>(group.size(), 3) : 1;
   std::string entry;
   for (const Finding* finding : std::span(group).first(shown)) {
-    entry +=
-        fmt::format("\n- [{}] {}", finding->rule->id, shorten_finding(*finding, statement_of(*finding), 900));
+    entry += fmt::format("\n- [{}] {}", finding->rule->id,
+                         shorten_finding(*finding, statement_of(*finding), statement_bytes));
   }
   return fmt::format("{}{}\n  Fix: {}", entry, and_the_rest(std::span(group).subspan(shown)),
-                     shorten(group.front()->fix, 400));
+                     shorten(group.front()->fix, fix_bytes));
+}
+
+std::string no_harm_line(const Group& group) {
+  constexpr std::size_t most_listed = 5;
+  std::vector<std::string> changes;
+  for (const Finding* finding : std::span(group).first(std::min(group.size(), most_listed))) {
+    changes.push_back(fmt::format("[{}] {}", finding->rule->id, place_of(*finding, listed_field_bytes)));
+  }
+  return fmt::format(
+      "crdgate: {} has {} risky changes; no stored object is harmed, of {} checked: {}. Check that no manifest or client relies on the old CRD.",
+      group.front()->crd, group.size(), group.front()->evidence->objects_read,
+      list_first(changes, group.size()));
 }
 
 std::string warning_line(const Group& group) {
   const Finding& first = *group.front();
+  if (group.size() > 1 && is_harmless_warning(first)) return no_harm_line(group);
   // kubectl prints a warning once however often it comes, and does not say which object it is about.
   std::string line = shorten_finding(
       first,
@@ -143,17 +168,17 @@ std::vector<std::string> fields_to_suppress(const Group& group, std::size_t at_m
   const std::vector<std::string> fields = fields_of(group);
   const auto survives = [](const std::string& field) {
     const auto read_back = parse_waivers(Waiver{"rule", field, 1}.str() + ",rule");
-    return !field.empty() && read_back.size() == 2 && read_back.front().field == field;
+    return !field.empty() && read_back.size() == 2 && read_back.front().field == field &&
+           without_flux_triggers(field) == field;
   };
   return fields.size() <= at_most && std::ranges::all_of(fields, survives) ? fields
                                                                            : std::vector<std::string>();
 }
 
-std::string annotate_command(const std::vector<Group>& groups, const Crd& stored, bool compact) {
+std::string annotate_command(const std::vector<Group>& groups, const Crd& stored,
+                             std::optional<std::chrono::sys_seconds> now, bool compact) {
   std::vector<std::string> entries;
-  for (const Waiver& kept : parse_waivers(stored.annotation(waiver_annotation))) {
-    if (!kept.is_spent(stored.generation())) entries.push_back(printable(kept.str()));
-  }
+  for (const Waiver& kept : standing_waivers(stored, now)) entries.push_back(printable(kept.str()));
   // A manifest has no generation to tie the waiver to.
   const auto generation = stored.generation() > 0 ? std::optional(stored.generation()) : std::nullopt;
   for (const Group& group : groups) {
@@ -163,8 +188,12 @@ std::string annotate_command(const std::vector<Group>& groups, const Crd& stored
       entries.push_back(Waiver{std::string(group.front()->rule->id), field, generation}.str());
     }
   }
-  return fmt::format("kubectl annotate crd {} --overwrite {}", shell_word(printable(stored.name)),
-                     shell_word(fmt::format("{}={}", waiver_annotation, fmt::join(entries, ","))));
+  const std::time_t end =
+      std::chrono::system_clock::to_time_t(now.value_or(std::chrono::sys_seconds()) + waiver_lifetime);
+  return fmt::format("kubectl annotate crd {} --overwrite {} {}={:%FT%TZ}",
+                     shell_word(printable(stored.name)),
+                     shell_word(fmt::format("{}={}", waiver_annotation, fmt::join(entries, ","))),
+                     waiver_end_annotation, fmt::gmtime(end));
 }
 
 std::string exemptions_to_add(const std::vector<Group>& groups, bool compact) {
@@ -181,8 +210,22 @@ std::string exemptions_to_add(const std::vector<Group>& groups, bool compact) {
 
 }  // namespace
 
+std::string without_flux_triggers(std::string text) {
+  for (const auto& [first, second] :
+       {std::pair<std::string_view, std::string_view>{"is", "immutable"}, {"immutable", "field"}}) {
+    const std::string lowered = lower_case(text);
+    for (auto at = lowered.find(first); at != std::string::npos; at = lowered.find(first, at + 1)) {
+      const std::size_t gap = at + first.size();
+      const bool is_trigger = gap < text.size() && std::isspace(static_cast<unsigned char>(text[gap])) != 0 &&
+                              lowered.compare(gap + 1, second.size(), second) == 0;
+      if (is_trigger) text[gap] = '-';
+    }
+  }
+  return text;
+}
+
 std::string statement_of(const Finding& finding) {
-  const std::string place = place_of(finding, 200);
+  const std::string place = place_of(finding, field_bytes);
   return fmt::format("{}{}{}", place, place.empty() ? "" : ": ", finding.message);
 }
 
@@ -195,7 +238,7 @@ std::optional<std::string> waiver_command(const Verdict& verdict, const Request&
     return std::nullopt;
   }
   for (const bool compact : {false, true}) {
-    std::string text = annotate_command(groups, *request.stored, compact);
+    std::string text = annotate_command(groups, *request.stored, verdict.time, compact);
     if (text.size() <= hint_bytes) return text;
   }
   return std::nullopt;
@@ -224,16 +267,15 @@ std::vector<std::string> waived_errors(const Verdict& verdict) {
 std::string denial_message(const Verdict& verdict, const Request& request, const Policy& policy) {
   const auto errors =
       static_cast<std::size_t>(std::ranges::count(verdict.findings, Severity::error, &Finding::severity));
-  const Crd& crd = request.proposed != nullptr ? *request.proposed : *request.stored;
-  const std::string heading =
-      fmt::format("crdgate found {} in {}{}:", count_of(errors, "error"),
-                  request.proposed == nullptr ? "deleting " : "", shorten(printable(crd.name), 253));
+  const std::string heading = fmt::format("crdgate found {} in {}{}:", count_of(errors, "error"),
+                                          request.proposed == nullptr ? "deleting " : "",
+                                          shorten(printable(request.crd().name), longest_crd_name));
   // Helm appends its own text to the last line, so that must be neither the command nor the exemption.
   const std::string hint =
       fmt::format("\n{}\n  # and then try again", override_hint(verdict, request, policy));
   const auto entries = fit(grouped(verdict, Severity::error, is_alike), denial_entry,
                            denial_bytes - heading.size() - hint.size(), "\n- ");
-  return fmt::format("{}{}{}", heading, fmt::join(entries, ""), hint);
+  return without_flux_triggers(fmt::format("{}{}{}", heading, fmt::join(entries, ""), hint));
 }
 
 std::vector<std::string> warning_lines(const Verdict& verdict, bool audit) {
@@ -242,8 +284,8 @@ std::vector<std::string> warning_lines(const Verdict& verdict, bool audit) {
       verdict.denies() && !audit ? std::vector<std::string>() : waived_errors(verdict);
   std::vector<std::string> lines;
   for (std::size_t i = 0; i < std::min(waived.size(), most_waived_lines); ++i) {
-    lines.push_back(
-        fmt::format("crdgate: a waiver lets this through: {} {}", shorten(verdict.crd, 253), waived[i]));
+    lines.push_back(fmt::format("crdgate: a waiver lets this through: {} {}",
+                                shorten(verdict.crd, longest_crd_name), waived[i]));
   }
   if (waived.size() > lines.size())
     lines.back() += fmt::format(" (and {} more)", waived.size() - lines.size());

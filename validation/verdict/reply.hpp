@@ -8,6 +8,10 @@
 
 namespace crdgate {
 
+/// Flux with `force` deletes an object whose update is refused with "is immutable" or "immutable field", and
+/// a denial may quote such words from a CEL rule. This joins them with a hyphen.
+std::string without_flux_triggers(std::string text);
+
 /// A finding's place and message, on one line.
 std::string statement_of(const Finding& finding);
 

@@ -54,7 +54,7 @@ ListStatus feed(ObjectScan& running, const Plan& plan, std::size_t number, const
   };
   try {
     return options.objects->for_each_object(*plan.stored, scan.read_at->name, visitor);
-  } catch (const LimitExceeded& limit) {
+  } catch (const JobStopped& limit) {
     return {ListStatus::Outcome::failed, limit.what(),
             "Check them all with crdgate diff --cluster, which has more memory."};
   }

@@ -11,18 +11,14 @@ namespace {
 
 /// The table in docs/upgrades.md.
 bool blocks(const Evidence& evidence, const AnalysisOptions& options) {
-  if (evidence.found == Evidence::Harm::serious) return true;
-  if (evidence.scan == ListStatus::Outcome::unfinished) return false;
-  if (evidence.scan == ListStatus::Outcome::complete || evidence.risk == Risk::changes_behaviour ||
-      evidence.possible != Evidence::Harm::serious) {
-    return false;
-  }
+  if (evidence.found == HarmLevel::serious) return true;
+  // An unfinished scan is no verdict: see `Verdict::awaits_scan`.
+  const bool has_gap =
+      evidence.scan != ListStatus::Outcome::complete && evidence.scan != ListStatus::Outcome::unfinished;
+  if (!has_gap || evidence.possible != HarmLevel::serious) return false;
+  // `unverified` is about objects that could not be read, and an author's check has none to read.
   if (options.is_schema_only() && evidence.risk != Risk::loses_objects) return true;
-  if (options.policy.unverified != Policy::Unverified::by_risk) {
-    return options.policy.unverified == Policy::Unverified::deny;
-  }
-  return evidence.risk == Risk::loses_objects ||
-         (evidence.risk == Risk::drops_data && evidence.scan == ListStatus::Outcome::failed);
+  return options.policy.unverified == Policy::Unverified::deny;
 }
 
 Severity default_severity(const Finding& finding, const AnalysisOptions& options) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/formats/time_formats.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/verdict/catalogue.hpp"
@@ -23,7 +24,7 @@ constexpr Rule waiver_malformed{
     "waiver-malformed",
     Category::defect,
     Severity::warning,
-    "An entry of the annotation `crdgate.dev/allow` names no rule.",
+    "An entry of the annotation `crdgate.dev/allow` names no rule, or `crdgate.dev/allow-until` is no time.",
     "It waives nothing.",
     {.part = Example::Part::crd,
      .bad = "{metadata: {annotations: {crdgate.dev/allow: 'field-remove:.spec.size@3'}}}",
@@ -37,22 +38,67 @@ bool applies(const Exemption& exemption, const Finding& finding, const Request& 
          (exemption.crds.empty() || matches_any(exemption.crds, finding.crd)) &&
          (exemption.fields.empty() || std::ranges::any_of(exemption.fields, holds_field)) &&
          (exemption.versions.empty() || matches_any(exemption.versions, finding.version)) &&
-         (exemption.files.empty() || matches_any_file(exemption.files, request.file)) &&
+         (exemption.files.empty() || matches_any_file(exemption.files, request.origin.file)) &&
          (for_anyone || (!request.user.empty() && matches_any(exemption.users, request.user)) ||
           std::ranges::any_of(request.groups, is_member));
 }
 
-std::vector<Waiver> waivers_on(const Request& request) {
-  std::vector<Waiver> waivers;
-  for (const Crd* crd : {request.proposed, request.stored}) {
-    if (crd == nullptr) continue;
-    auto own = parse_waivers(crd->annotation(waiver_annotation));
-    // A command appends to the annotation, so the newest entries are the last.
-    const auto first = own.end() - static_cast<std::ptrdiff_t>(std::min(own.size(), max_waivers));
-    std::move(first, own.end(), std::back_inserter(waivers));
-  }
+/// A command appends to the annotation, so the newest entries are the last.
+std::vector<Waiver> newest_of(std::vector<Waiver> waivers) {
+  if (waivers.size() > max_waivers) waivers.erase(waivers.begin(), waivers.end() - max_waivers);
   return waivers;
 }
+
+/// Harm to stored objects is for the cluster's owner to accept, not for whoever wrote the manifest.
+bool is_for_the_owner(const Finding& finding) {
+  const std::optional<Evidence>& evidence = finding.evidence;
+  return evidence && (evidence->risk > Risk::changes_behaviour || evidence->found != HarmLevel::none ||
+                      evidence->scan == ListStatus::Outcome::unfinished);
+}
+
+/// The waivers of a request: on the stored CRD, and on the proposed one.
+class RequestWaivers {
+ public:
+  RequestWaivers(const Request& request, const AnalysisOptions& options) {
+    if (!options.policy.waivers) return;
+    if (request.stored != nullptr) {
+      generation_ = request.stored->generation();
+      stored_ = newest_of(standing_waivers(*request.stored, options.now));
+      if (has_waiver_time_passed(*request.stored, options.now))
+        ended_ = newest_of(parse_waivers(request.stored->annotation(waiver_annotation)));
+    }
+    if (request.proposed == nullptr) return;
+    arriving_ = newest_of(parse_waivers(request.proposed->annotation(waiver_annotation)));
+    if (has_waiver_time_passed(*request.proposed, options.now)) {
+      std::erase_if(arriving_, [](const Waiver& waiver) { return waiver.generation.has_value(); });
+    }
+  }
+
+  const Waiver* covering(const Finding& finding) const {
+    const Waiver* waiver = find(stored_, finding);
+    return waiver != nullptr || is_for_the_owner(finding) ? waiver : find(arriving_, finding);
+  }
+
+  /// For a finding that none covers: why a waiver that names it does not count. Else empty.
+  std::string_view excuse_for(const Finding& finding) const {
+    if (find(ended_, finding) != nullptr) return " (its waiver has ended)";
+    return find(arriving_, finding) != nullptr
+               ? " (a waiver in the new manifest does not cover stored objects)"
+               : "";
+  }
+
+ private:
+  const Waiver* find(const std::vector<Waiver>& waivers, const Finding& finding) const {
+    const auto found =
+        std::ranges::find_if(waivers, [&](const Waiver& one) { return one.covers(finding, generation_); });
+    return found != waivers.end() ? &*found : nullptr;
+  }
+
+  std::optional<std::int64_t> generation_;
+  std::vector<Waiver> stored_;
+  std::vector<Waiver> ended_;
+  std::vector<Waiver> arriving_;
+};
 
 }  // namespace
 
@@ -60,6 +106,13 @@ const RuleGroup suppression_rules{.title = "Old faults and waivers",
                                   .rules = {&old_faults, &waiver_malformed}};
 
 void check_waivers(const Crd& proposed, FindingSink& sink) {
+  const Value& end = proposed.metadata()["annotations"][waiver_end_annotation];
+  if (!end.is_null() && !parse_rfc3339(end.text())) {
+    sink.add(waiver_malformed, {"metadata.annotations", end.position},
+             fmt::format("{} is not a time, so the waivers that name a generation waive nothing",
+                         waiver_end_annotation),
+             "Write it as in 2027-01-31T12:00:00Z, or remove it.");
+  }
   for (const Waiver& waiver : parse_waivers(proposed.annotation(waiver_annotation))) {
     if (find_rule(waiver.rule) != nullptr) continue;
     const auto meant = nearest(waiver.rule, rule_ids());
@@ -73,11 +126,12 @@ void check_waivers(const Crd& proposed, FindingSink& sink) {
   }
 }
 
-void check_standing_waivers(const Crd& installed, FindingSink& sink) {
+void check_standing_waivers(const Crd& installed, std::optional<std::chrono::sys_seconds> now,
+                            FindingSink& sink) {
   std::vector<std::string> standing;
   bool has_no_end = false;
-  for (const Waiver& waiver : parse_waivers(installed.annotation(waiver_annotation))) {
-    if (find_rule(waiver.rule) == nullptr || waiver.is_spent(installed.generation())) continue;
+  for (const Waiver& waiver : standing_waivers(installed, now)) {
+    if (find_rule(waiver.rule) == nullptr) continue;
     standing.push_back(quote(waiver.str()));
     has_no_end = has_no_end || !waiver.generation;
   }
@@ -89,25 +143,24 @@ void check_standing_waivers(const Crd& installed, FindingSink& sink) {
                        shell_word(printable(installed.name)), waiver_annotation));
 }
 
-std::vector<Suppression> suppress(Findings& findings, const Request& request, const Policy& policy) {
-  const std::vector<Waiver> waivers = policy.waivers ? waivers_on(request) : std::vector<Waiver>();
-  const auto generation =
-      request.stored != nullptr ? std::optional(request.stored->generation()) : std::nullopt;
+std::vector<Suppression> suppress(Findings& findings, const Request& request,
+                                  const AnalysisOptions& options) {
+  const Policy& policy = options.policy;
+  const RequestWaivers waivers(request, options);
   std::vector<Suppression> suppressions;
   for (Finding& finding : findings) {
     if (finding.severity < (finding.rule == &not_checked ? Severity::error : Severity::warning)) continue;
     const auto exemption = std::ranges::find_if(
         policy.exemptions, [&](const Exemption& e) { return applies(e, finding, request); });
-    const auto waiver =
-        std::ranges::find_if(waivers, [&](const Waiver& w) { return w.covers(finding, generation); });
     if (exemption != policy.exemptions.end()) {
       suppressions.push_back({Suppression::Kind::exemption, finding.rule, finding.field, exemption->reason});
       finding.message += " (exempted by the policy)";
-    } else if (waiver != waivers.end()) {
+    } else if (const Waiver* waiver = waivers.covering(finding)) {
       suppressions.push_back({Suppression::Kind::waiver, finding.rule, finding.field, waiver->str(),
                               finding.severity == Severity::error ? statement_of(finding) : ""});
       finding.message += " (waived by annotation)";
     } else {
+      if (finding.severity == Severity::error) finding.message += waivers.excuse_for(finding);
       continue;
     }
     finding.is_suppressed = true;

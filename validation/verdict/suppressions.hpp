@@ -11,10 +11,11 @@ extern const RuleGroup suppression_rules;
 
 void check_waivers(const Crd& proposed, FindingSink& sink);
 
-/// For an audit: the waivers that are not spent.
-void check_standing_waivers(const Crd& installed, FindingSink& sink);
+/// For an audit: the waivers that have not ended.
+void check_standing_waivers(const Crd& installed, std::optional<std::chrono::sys_seconds> now,
+                            FindingSink& sink);
 
 /// Marks as suppressed the warnings and errors that an exemption or a waiver covers, and tells which did.
-std::vector<Suppression> suppress(Findings& findings, const Request& request, const Policy& policy);
+std::vector<Suppression> suppress(Findings& findings, const Request& request, const AnalysisOptions& options);
 
 }  // namespace crdgate

@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/change.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/keyword_traits.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/rules/rule_groups.hpp"
 
@@ -42,22 +44,11 @@ Reach reach_of(const DecodingFault& fault) {
   const std::optional<Keyword> keyword = keyword_named(fault.key);
   // The key of a property's schema, or of a part of a CEL rule.
   if (!keyword) return wants_object ? Reach::subtree : Reach::schema;
-  switch (*keyword) {
-    case Keyword::additional_properties: return Reach::subtree;
-    case Keyword::type:
-    case Keyword::int_or_string:
-    case Keyword::embedded_resource:
-    case Keyword::preserve_unknown_fields: return wants_object ? Reach::subtree : Reach::field;
-    case Keyword::list_type:
-    case Keyword::list_map_keys:
-    case Keyword::validations:
-    case Keyword::all_of:
-    case Keyword::any_of:
-    case Keyword::one_of:
-    case Keyword::negation: return Reach::schema;
-    case Keyword::external_docs: return Reach::keyword;
-    default: return wants_object ? Reach::subtree : Reach::keyword;
-  }
+  const KeywordTraits traits = traits_of(*keyword);
+  if (traits.only_documents()) return Reach::keyword;
+  if (traits.shapes == KeywordTraits::Shapes::subtree) return Reach::subtree;
+  if (traits.shapes == KeywordTraits::Shapes::pruning) return Reach::field;
+  return traits.reads >= KeywordTraits::Reads::all_members ? Reach::schema : Reach::keyword;
 }
 
 bool depends_on_keyword(const Finding& finding, const DecodingFault& fault) {
@@ -70,7 +61,9 @@ bool depends_on_keyword(const Finding& finding, const DecodingFault& fault) {
   if (!is_within(finding.field, fault.field)) return false;
   if (reach == Reach::subtree) return true;
   const bool is_at_field = finding.field == fault.field;
-  if (finding.keyword.name == fault.key && (is_at_field || fault.key == "required")) return true;
+  if (finding.change != nullptr && finding.change->keyword.name == fault.key &&
+      (is_at_field || fault.key == "required"))
+    return true;
   switch (finding.rule->category) {
     case Category::advice: return is_at_field;
     case Category::upgrade: return is_at_field && reach == Reach::field;
@@ -104,6 +97,38 @@ bool depends_on(const Finding& finding, const DecodingFault& fault) {
   return finding.field.starts_with('.') && depends_on_keyword(finding, fault);
 }
 
+/// `subject` is "the CRD" or "the old CRD". Returns null if every value was read.
+Finding* report_unreadable(const Crd& crd, std::string_view subject, Position position, FindingSink& sink) {
+  constexpr std::size_t longest_field_shown = 120;
+  std::vector<std::string> places;
+  for (const DecodingFault& fault : unreadable_values(crd)) {
+    const std::string field = shorten(fault.field, longest_field_shown);
+    places.push_back(is_in_schema(fault) ? fmt::format("{} at {}", quote(fault.key), field) : field);
+  }
+  if (places.empty()) return nullptr;
+  return &sink.add(
+      not_checked, {"", position},
+      fmt::format("{} has {} of the wrong type, and whatever depends on {} was not checked: {}", subject,
+                  count_of(places.size(), "value"), places.size() == 1 ? "it" : "them", list_some(places, 3)),
+      "Give each value the right type. If the file is a template, render it first.");
+}
+
+/// Whether the unreadable values can keep a harmful change from being seen or from being tried.
+bool may_hide_harm(const Crd& crd, const Findings& findings) {
+  return std::ranges::any_of(unreadable_values(crd), [&](const DecodingFault& fault) {
+    const auto is_hidden_risk = [&](const Finding& finding) {
+      return finding.evidence && finding.evidence->risk > Risk::changes_behaviour &&
+             depends_on(finding, fault);
+    };
+    const std::string place = without_indexes(fault.field);
+    const bool hides_schemas = is_in_schema(fault) ? reach_of(fault) >= Reach::schema
+                                                   : is_within("spec.versions.schema", place) ||
+                                                         is_within(place, "spec.versions.schema") ||
+                                                         is_within(place, "spec.validation");
+    return hides_schemas || std::ranges::any_of(findings, is_hidden_risk);
+  });
+}
+
 }  // namespace
 
 void drop_findings_on_unreadable(Findings& findings, const Crd& crd) {
@@ -112,18 +137,17 @@ void drop_findings_on_unreadable(Findings& findings, const Crd& crd) {
   }
 }
 
-void report_unreadable(const Crd& crd, std::string_view subject, Position position, FindingSink& sink) {
-  std::vector<std::string> places;
-  for (const DecodingFault& fault : unreadable_values(crd)) {
-    const std::string field = shorten(fault.field, 120);
-    places.push_back(is_in_schema(fault) ? fmt::format("{} at {}", quote(fault.key), field) : field);
+void set_aside_unreadable(Findings& findings, const Crd& proposed, const Crd* stored, FindingSink& sink) {
+  for (const Crd* crd : {&proposed, stored}) {
+    if (crd == nullptr) continue;
+    Finding* report =
+        report_unreadable(*crd, crd == stored ? "the old CRD" : "the CRD", proposed.source.position(), sink);
+    // The objects were not read for whatever change the gap hides.
+    if (report != nullptr && stored != nullptr && may_hide_harm(*crd, findings)) {
+      report->evidence = {.risk = Risk::drops_data, .scan = ListStatus::Outcome::failed};
+    }
+    drop_findings_on_unreadable(findings, *crd);
   }
-  if (places.empty()) return;
-  sink.add(
-      not_checked, {"", position},
-      fmt::format("{} has {} of the wrong type, and whatever depends on {} was not checked: {}", subject,
-                  count_of(places.size(), "value"), places.size() == 1 ? "it" : "them", list_some(places, 3)),
-      "Give each value the right type. If the file is a template, render it first.");
 }
 
 }  // namespace crdgate

@@ -9,7 +9,8 @@ namespace crdgate {
 /// Takes out the findings that may only stem from a value of `crd` that is missing from the model.
 void drop_findings_on_unreadable(Findings& findings, const Crd& crd);
 
-/// Says which values were not checked, if any. `subject` is "the CRD" or "the old CRD".
-void report_unreadable(const Crd& crd, std::string_view subject, Position position, FindingSink& sink);
+/// The same for both CRDs of a request, and says in `sink` which values were not checked. `stored` may be
+/// null.
+void set_aside_unreadable(Findings& findings, const Crd& proposed, const Crd* stored, FindingSink& sink);
 
 }  // namespace crdgate

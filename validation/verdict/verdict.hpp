@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -22,29 +23,32 @@ namespace crdgate {
 struct Plan;
 struct ScanResult;
 
-/// A create has only `proposed`, a deletion only `stored`, and an update both.
-struct Request {
-  const Crd* stored = nullptr;
-  const Crd* proposed = nullptr;
-  std::string user;
-  std::vector<std::string> groups;
-  /// The client spoke v1beta1, whose rules are looser, and the API server has converted its request to v1.
-  bool converted_from_v1beta1 = false;
+/// What the command line knows of the files that a request was read from.
+struct ManifestOrigin {
+  /// The proposed CRD's, for exemptions.
+  std::string file;
   /// What reading each CRD's file turned up.
   std::span<const YamlWarning> yaml_warnings;
   std::span<const YamlWarning> stored_yaml_warnings;
   /// The stored CRD is a part of the Helm release that is being upgraded.
   bool stored_is_in_release = false;
   /// The proposed CRD comes from a chart's `crds/` folder.
-  bool proposed_is_in_crds_folder = false;
+  bool is_in_crds_folder = false;
   /// The Kustomize patch that gives the proposed CRD a conversion webhook, if one was seen and not applied.
   std::string_view conversion_patch;
-  /// The file that it was read from, for exemptions.
-  std::string file;
-  /// Where the inputs define the same CRD differently, if they do.
-  std::string differing_copy;
-  /// Together with the other CRDs of the inputs. It is set for only one of them.
-  bool overflows_helm_release = false;
+};
+
+/// A create has only `proposed`, a deletion only `stored`, and an update both.
+struct Request {
+  const Crd& crd() const { return proposed != nullptr ? *proposed : *stored; }
+
+  const Crd* stored = nullptr;
+  const Crd* proposed = nullptr;
+  std::string user;
+  std::vector<std::string> groups;
+  /// The client spoke v1beta1, whose rules are looser, and the API server has converted its request to v1.
+  bool converted_from_v1beta1 = false;
+  ManifestOrigin origin;
 };
 
 /// Everything that a verdict depends on, besides the request.
@@ -71,12 +75,14 @@ struct AnalysisOptions {
   CrdIndex* installed = nullptr;
   /// Whether to look for what is only `info`.
   bool wants_info = true;
+  /// Whether the plan has the harmless changes too, for a change report.
+  bool lists_all_changes = false;
+  /// The core has no clock. With no time given, a waiver that has an end counts as ended.
+  std::optional<std::chrono::sys_seconds> now;
   /// How many harmed objects a finding names.
   std::size_t objects_named = std::numeric_limits<std::size_t>::max();
   /// Past one, a scan of stored objects ends as partial; other work throws LimitExceeded.
   Limits limits;
-  /// Takes the place of `scan_objects`, for a caller that scans elsewhere. Results may be unfinished.
-  std::function<std::vector<ScanResult>(const Plan&)> run_scans;
   /// Called whenever a scan has news, with the number of its scan and that scan's result so
   /// far.
   std::function<void(std::size_t, const ScanResult&)> on_progress;
@@ -101,39 +107,36 @@ struct Verdict {
   std::vector<Suppression> suppressions;
   /// The CRD's name, made printable.
   std::string crd;
+  /// Owns the changes that the findings refer to. Null for a verdict on anything but a request.
+  std::shared_ptr<const Plan> plan;
+  /// `AnalysisOptions::now`, from which a printed waiver's end is counted.
+  std::optional<std::chrono::sys_seconds> time;
 
   bool denies() const;
   /// Whether a scan that is still running can add to the findings.
   bool awaits_scan() const;
 };
 
-/// The one decision that every front shares. Throws LimitExceeded.
-Verdict analyze(const Request& request, const AnalysisOptions& options);
-
-/// For an audit: what has become of an installed CRD, and its conflicts with the others. It
-/// looks at no schema.
-Verdict analyze_state(const Crd& installed, const AnalysisOptions& options);
-
-/// For an audit: the stored objects that their CRD refuses. `status` tells if all were seen.
-Verdict analyze_stored_objects(const Crd& installed, const AnalysisOptions& options, ListStatus& status);
-
-/// Checks custom resources against their CRDs, and keeps what it has compiled for the next one.
-class SampleChecker {
- public:
-  /// The options, and every CRD that is passed to `check`, must outlive this.
-  explicit SampleChecker(const AnalysisOptions& options);
-  ~SampleChecker();
-
-  /// What the API server would refuse in the resource, or drop from it. Throws LimitExceeded.
-  Findings check(const Document& resource, const Crd& crd, std::string file = {});
-
-  /// For an object of none of these CRDs: whether it was meant for one, or has swallowed another document.
-  Findings check_stray(const Document& object, std::span<const Crd* const> crds, std::string file = {});
-
- private:
-  struct State;
-
-  std::unique_ptr<State> state_;
+/// All of a verdict that needs no scan of the stored objects.
+struct Prepared {
+  /// What the request points at must outlive this.
+  Request request;
+  /// Never null. The caller runs its scans.
+  std::shared_ptr<const Plan> plan;
+  /// What is wrong with the proposed CRD in itself.
+  Findings faults;
+  /// What is wrong with it among the other CRDs and objects. A command may add findings of its own.
+  Findings in_context;
+  bool spec_unchanged = false;
 };
+
+// The one decision that every front shares, in steps. Each throws LimitExceeded and JobStopped.
+
+Prepared prepare(const Request& request, const AnalysisOptions& options);
+/// `results` has one entry for each scan of the plan. They may be unfinished.
+Verdict conclude(Prepared prepared, std::vector<ScanResult> results, const AnalysisOptions& options);
+
+/// `prepare`, `scan_objects` and `conclude`, for a caller that can wait for the scans.
+Verdict analyze(const Request& request, const AnalysisOptions& options);
 
 }  // namespace crdgate

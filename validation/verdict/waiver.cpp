@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "validation/document/text.hpp"
+#include "validation/formats/time_formats.hpp"
 #include "validation/model/path.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/scope_requirement.hpp"
@@ -58,6 +59,22 @@ std::vector<Waiver> parse_waivers(std::string_view annotation) {
     }
     annotation.remove_prefix(std::min(length + 1, annotation.size()));
   }
+  return waivers;
+}
+
+bool has_waiver_time_passed(const Crd& crd, std::optional<std::chrono::sys_seconds> now) {
+  const Value& end = crd.metadata()["annotations"][waiver_end_annotation];
+  if (end.is_null()) return false;
+  const std::optional<Instant> instant = parse_rfc3339(end.text());
+  return !instant || !now || now->time_since_epoch().count() >= instant->seconds;
+}
+
+std::vector<Waiver> standing_waivers(const Crd& stored, std::optional<std::chrono::sys_seconds> now) {
+  std::vector<Waiver> waivers = parse_waivers(stored.annotation(waiver_annotation));
+  const bool is_late = has_waiver_time_passed(stored, now);
+  std::erase_if(waivers, [&](const Waiver& waiver) {
+    return waiver.generation && (is_late || *waiver.generation < stored.generation());
+  });
   return waivers;
 }
 

@@ -14,6 +14,7 @@
 #include "tests/apiserver/differential/schemas.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/wait.hpp"
+#include "validation/verdict/samples.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate::test {

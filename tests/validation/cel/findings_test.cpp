@@ -8,6 +8,7 @@
 #include "validation/document/scalar_position.hpp"
 #include "validation/document/yaml.hpp"
 #include "validation/objects/validator.hpp"
+#include "validation/verdict/samples.hpp"
 
 namespace crdgate::test {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/validation/updates.hpp"
+#include "validation/verdict/audit.hpp"
 
 namespace crdgate::test {
 namespace {
@@ -98,7 +99,7 @@ TEST_CASE("a rule that crdgate cannot run is neither passed nor failed") {
   const Finding finding = first_finding(ruled(""), ruled("self.a.fromTheFuture()"), "{a: 1}", 37);
   CHECK(finding.is_incomplete);
   CHECK(finding.harmed_count == 0);
-  CHECK(finding.severity == Severity::warning);
+  CHECK(finding.severity == Severity::error);
   CHECK_THAT(finding.message, has_text("was not checked (prod/widget-1)"));
 }
 

@@ -77,8 +77,10 @@ TEST_CASE("every keyword is compared, or is known not to matter") {
     const Crd before = read_crd(widget_crd(Part::field, changes.at(keyword)->first));
     const Crd after = read_crd(widget_crd(Part::field, changes.at(keyword)->second));
     WorkMeter meter;
-    CHECK_FALSE(compare_schemas(before, before.versions[0], after, after.versions[0], meter).changes.empty());
-    CHECK(compare_schemas(after, after.versions[0], after, after.versions[0], meter).changes.empty());
+    Prover prover(meter);
+    CHECK_FALSE(
+        compare_schemas(before, before.versions[0], after, after.versions[0], prover).changes.empty());
+    CHECK(compare_schemas(after, after.versions[0], after, after.versions[0], prover).changes.empty());
   }
 }
 
@@ -280,7 +282,7 @@ TEST_CASE("a value that is too costly to validate leaves only its own change unc
   const Findings findings = scenario.verdict().findings;
   CHECK(findings.at(0).harmed_count == 2);
   CHECK_THAT(findings.at(1).message, has_text("1 of 2 stored widgets was not checked (prod/widget-1)"));
-  CHECK(findings.at(1).severity == Severity::warning);
+  CHECK(findings.at(1).severity == Severity::error);
   scenario.use_policy("unverified: deny");
   CHECK(scenario.verdict().findings.at(1).severity == Severity::error);
 }

@@ -58,11 +58,11 @@ TEST_CASE("the end of a version harms the objects that are applied through it") 
   CHECK_THAT(stale.fix, has_text("crdgate migrate widgets.example.com --retire v1beta1"));
 }
 
-TEST_CASE("with no objects to read, the end of a version is an error only for an author who gave no notice") {
+TEST_CASE("with no objects to read, the end of a version is an error, but for an author who gave notice") {
   for (const auto outcome : {ListStatus::Outcome::not_allowed, ListStatus::Outcome::failed}) {
     VersionEnd unread(still_served, switched_off);
     unread.store.objects_reading = {outcome, "a cause", "A fix."};
-    CHECK(unread.finding().severity == Severity::warning);
+    CHECK(unread.finding().severity == Severity::error);
     CHECK(unread.finding().is_incomplete);
   }
   for (const bool gave_notice : {false, true}) {
@@ -85,9 +85,10 @@ TEST_CASE("a waiver that lets an error through is a warning, and spent ones are 
     scenario.install(crd);
   };
   annotate("version-dropped@2,enum-narrowed");
-  CHECK(denial_message(scenario.verdict(), scenario.request(), scenario.policy)
-            .ends_with(
-                "crdgate.dev/allow=enum-narrowed,version-dropped:spec.versions@3\n  # and then try again"));
+  CHECK(
+      denial_message(scenario.verdict(), scenario.request(), scenario.policy)
+          .ends_with(
+              "crdgate.dev/allow=enum-narrowed,version-dropped:spec.versions@3 crdgate.dev/allow-until=2026-01-01T01:00:00Z\n  # and then try again"));
   annotate("version-dropped@3");
   CHECK_THAT(warning_lines(scenario.verdict(), false).at(0),
              has_text("a waiver lets this through: widgets.example.com [version-dropped]") &&

@@ -3,6 +3,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/validation/updates.hpp"
+#include "validation/model/names.hpp"
 
 namespace crdgate::test {
 namespace {
@@ -32,18 +33,93 @@ struct VersionedScenario : Scenario {
   }
 };
 
-TEST_CASE("what a write through another version would erase is a warning that names the objects") {
+/// The metadata of an object that a manager has written through a version.
+std::string written_by(std::string_view manager, std::string_view operation, std::string_view through) {
+  return fmt::format(
+      "{{name: one, managedFields: [{{manager: {}, operation: {}, apiVersion: example.com/{}}}]}}", manager,
+      operation, through);
+}
+
+TEST_CASE("what a write through the version that kubectl prefers would erase is an error") {
   const Lines smaller{version("v1", both, true), version("v2", served, false)};
   VersionedScenario shrunk({version("v1", both, true), version("v2", served, true)}, smaller, "[v1]");
-  CHECK(upgrade_findings(shrunk) == "warning field-removed .size at .size");
+  CHECK(upgrade_findings(shrunk) == "error field-removed .size at .size");
   CHECK(shrunk.store.scans == Lines{"v1"});
+  CHECK_THAT(shrunk.verdict().findings.front().message, has_text("kubectl writes through that version"));
 
   VersionedScenario added({version("v1", both, true)}, smaller, "[v1]");
-  CHECK(upgrade_findings(added) == "warning new-version-smaller .size at .size");
+  CHECK(upgrade_findings(added) == "error new-version-smaller .size at .size");
   added.store.objects.front().erase("size");
   CHECK(upgrade_findings(added).empty());
   added.store.objects_reading = {ListStatus::Outcome::failed, "a cause", "A fix."};
-  CHECK(upgrade_findings(added) == "warning new-version-smaller .size");
+  CHECK(upgrade_findings(added) == "error new-version-smaller .size");
+}
+
+TEST_CASE("a smaller version is tried when kubectl comes to prefer it, or its webhook goes") {
+  const std::string stored = version("v1", both, true);
+  const std::string smaller = version("v2", served, false);
+  VersionedScenario uncovered({stored, smaller, version("v3", served, true)},
+                              {stored, smaller, version("v3", unserved, true)}, "[v1]");
+  CHECK_THAT(upgrade_findings(uncovered), has_text("error new-version-smaller .size at .size"));
+
+  VersionedScenario unconverted(
+      {stored, smaller}, {stored, smaller}, "[v1]",
+      "{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://a.example'}}}");
+  unconverted.create(Part::spec, fmt::format("{{versions: [{}, {}]}}", stored, smaller));
+  CHECK_THAT(upgrade_findings(unconverted), has_text("error new-version-smaller .size at .size"));
+
+  VersionedScenario as_it_was({stored, smaller}, {stored, smaller, version("v1alpha1", served, true)},
+                              "[v1]");
+  CHECK(upgrade_findings(as_it_was).empty());
+}
+
+TEST_CASE("harm through any other version is an error only for an object that is applied through it") {
+  const std::string stored = version("v1", both, true);
+  const std::string old_beta = version("v1beta1", served, true);
+  std::string stricter = old_beta;
+  stricter.replace(stricter.find("type: integer"), 0, "maximum: 2, ");
+  const auto& [new_beta, finding] = GENERATE_COPY(
+      table<std::string, std::string>({{version("v1beta1", served, false), " field-removed .size at .size"},
+                                       {stricter, " constraint-tightened .size at .size"}}));
+  const auto& [metadata, severity] = GENERATE(table<std::string, std::string>(
+      {{written_by("flux", "Apply", "v1beta1"), "error"},
+       {written_by("helm", "Update", "v1beta1"), "error"},
+       {R"({name: one, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion": "example.com/v1beta1", "kind": "Widget"}'}})",
+        "error"},
+       {written_by("flux", "Apply", "v1"), "warning"},
+       {written_by("operator", "Update", "v1beta1"), "warning"}}));
+  VersionedScenario scenario({stored, old_beta}, {stored, new_beta}, "[v1]");
+  scenario.store.objects.front().set("metadata", yaml(metadata));
+  INFO(metadata);
+  CHECK(upgrade_findings(scenario) == severity + finding);
+}
+
+TEST_CASE("an object at a version that cannot show the field was not read") {
+  const std::string smaller = version("v1beta1", served, false);
+  VersionedScenario scenario({version("v1", both, true), smaller}, {version("v1", both, false), smaller},
+                             "[v1]");
+  Value& object = scenario.store.objects.front();
+  object.erase("size");
+  CHECK(upgrade_findings(scenario) == "warning field-removed .size");
+  object.set("apiVersion", GENERATE("example.com/v1beta1", "example.com/v9"));
+  CHECK(upgrade_findings(scenario) == "error field-removed .size");
+  CHECK(scenario.verdict().findings.front().fix == "Export the objects at the version \"v1\".");
+
+  const std::string as_large = version("v1beta1", served, true);
+  VersionedScenario shown({version("v1", both, true), as_large}, {version("v1", both, false), as_large},
+                          "[v1]");
+  shown.store.objects.front().erase("size");
+  shown.store.objects.front().set("apiVersion", "example.com/v1beta1");
+  CHECK(upgrade_findings(shown) == "warning field-removed .size");
+}
+
+TEST_CASE("kubectl prefers versions in the order of discovery") {
+  const std::array order{"v10",       "v2",        "v1",   "v11beta2", "v10beta3", "v3beta1",
+                         "v12alpha1", "v11alpha2", "foo1", "foo10",    "v1gamma1"};
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    for (std::size_t j = 0; j < order.size(); ++j)
+      CHECK(is_preferred_to(order.at(i), order.at(j)) == (i < j));
+  }
 }
 
 TEST_CASE("a former storage version may still hold objects, served or not") {
@@ -116,7 +192,7 @@ TEST_CASE(
   const Lines retired{version("v1", unserved, true), version("v2", both, true)};
   VersionedScenario unreadable(retired, {version("v1", unserved, false), version("v2", both, true)},
                                "[v1, v2]", webhook);
-  CHECK(upgrade_findings(unreadable) == "warning field-removed .size");
+  CHECK(upgrade_findings(unreadable) == "error field-removed .size");
 
   VersionedScenario wiped({version("v1", served, true), version("v2", both, false)}, {}, "[v1, v2]", webhook);
   wiped.create(Part::spec,

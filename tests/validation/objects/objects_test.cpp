@@ -25,7 +25,11 @@ Value flow_value(std::string_view text) {
 /// "path keyword, path keyword".
 std::string summary(const Violations& violations) {
   std::vector<std::string> parts;
-  for (const Violation& one : violations) parts.push_back(fmt::format("{} {}", one.path, one.constraint));
+  for (const Violation& one : violations) {
+    const Keyword* keyword = std::get_if<Keyword>(&one.constraint);
+    const std::string_view of_server = one.breaks(ServerCheck::scale) ? "scale" : "metadata";
+    parts.push_back(fmt::format("{} {}", one.path, keyword != nullptr ? name_of(*keyword) : of_server));
+  }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -9,8 +9,10 @@
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/webhook_access.hpp"
+#include "validation/verdict/audit.hpp"
 #include "validation/verdict/catalogue.hpp"
 #include "validation/verdict/old_faults.hpp"
+#include "validation/verdict/samples.hpp"
 
 namespace crdgate::test {
 namespace {
@@ -58,7 +60,7 @@ Findings findings_for(const Example& example, std::string_view fragment) {
   if (!example.installed.empty()) install_other(scenario.store, example.installed);
   const std::vector<Document> documents = parse_documents("# YAML\n" + text);
   Request request = scenario.request();
-  request.yaml_warnings = documents.at(0).yaml_warnings;
+  request.origin.yaml_warnings = documents.at(0).yaml_warnings;
   return analyze(request, scenario.options).findings;
 }
 

@@ -53,26 +53,25 @@ TEST_CASE("the decision table") {
   struct Row {
     Change change;
     std::string_view unharmed;
-    std::string_view not_allowed;
-    std::string_view failed;
   };
-  for (const Row& row :
-       {Row{drops, "warning", "warning", "error"}, Row{refuses, "warning", "warning", "warning"},
-        Row{deletes, "nothing", "error", "error"}}) {
+  for (const Row& row : {Row{drops, "warning"}, Row{refuses, "warning"}, Row{deletes, "nothing"}}) {
     INFO(row.change);
     CHECK(severity(row.change, true, Outcome::complete) == "error");
     CHECK(severity(row.change, true, Outcome::failed, "unverified: warn") == "error");
     CHECK(severity(row.change, false, Outcome::complete, "unverified: deny") == row.unharmed);
-    CHECK(severity(row.change, false, Outcome::not_allowed) == row.not_allowed);
-    CHECK(severity(row.change, false, Outcome::failed) == row.failed);
-    CHECK(severity(row.change, false, Outcome::not_allowed, "unverified: deny") == "error");
-    CHECK(severity(row.change, false, Outcome::failed, "unverified: warn") == "warning");
+    for (const Outcome unread : {Outcome::not_allowed, Outcome::unavailable, Outcome::failed}) {
+      for (const char* policy : {"", "unverified: auto", "unverified: deny"})
+        CHECK(severity(row.change, false, unread, policy) == "error");
+      CHECK(severity(row.change, false, unread, "unverified: warn") == "warning");
+    }
   }
 }
 
-TEST_CASE("with no store the webhook warns, and an API's author gets an error") {
+TEST_CASE("with no store only the webhook can be told to warn, and an API's author gets an error") {
   Removal scenario;
   scenario.options.objects = nullptr;
+  CHECK(scenario.summary() == Lines{"error field-removed .spec.zone"});
+  scenario.use_policy("unverified: warn");
   CHECK(scenario.summary() == Lines{"warning field-removed .spec.zone"});
   scenario.options.origin = AnalysisOptions::Origin::manifest;
   CHECK(scenario.summary() == Lines{"error field-removed .spec.zone"});
@@ -136,13 +135,14 @@ TEST_CASE("a wrongly typed value hides only what depends on it, and nothing sile
   CHECK(scenario.summary() ==
         Lines{"error field-removed .spec.zone", "warning not-checked", "warning not-checked"});
   scenario.update(Part::field, with_zone, "{type: object, properties: [zone]}");
-  CHECK(scenario.summary() == Lines{"error wrong-type .spec", "warning not-checked"});
+  CHECK(scenario.summary() == Lines{"error wrong-type .spec", "error not-checked"});
 
   CHECK_THROWS_WITH(read_policy("rules: {not-checked: off}"), has_text("must be warning or error"));
 }
 
 TEST_CASE("warnings fold only if their evidence is alike, and what was not checked is cut last") {
   Removal scenario;
+  scenario.use_policy("unverified: warn");
   scenario.store.objects.clear();
   scenario.store.objects_reading = {Outcome::not_allowed, "it is forbidden", "Allow it."};
   const Finding unchecked = scenario.verdict().findings.at(0);
@@ -168,12 +168,12 @@ TEST_CASE("warnings fold only if their evidence is alike, and what was not check
   CHECK_THAT(lines.at(lines.size() - 2), has_text("(not all was checked)"));
 }
 
-TEST_CASE("harm under status alone is a warning that names the objects") {
+TEST_CASE("a value that is refused under status alone is a warning that names the objects") {
   Scenario scenario;
   scenario.update(Part::root, "{type: object, properties: {status: {type: string}, id: {type: string}}}",
-                  "{type: object, properties: {id: {type: string}}}");
+                  "{type: object, properties: {status: {type: string, maxLength: 1}, id: {type: string}}}");
   scenario.store.add("{status: ready}");
-  CHECK(scenario.summary() == Lines{"warning field-removed .status"});
+  CHECK(scenario.summary() == Lines{"warning constraint-tightened .status"});
   CHECK(scenario.verdict().findings.front().objects.at(0).qualified_name() == "prod/widget-1");
 }
 
@@ -322,14 +322,15 @@ TEST_CASE("a denial stands alone, and holds no stored value") {
   Removal scenario("crd-deleted@1");
   for (int i = 0; i < 6; ++i) scenario.store.add("{spec: {zone: confidential}}");
   scenario.store.add("{spec: {size: 1}}");
-  CHECK(denial_message(scenario.verdict(), scenario.request(), scenario.policy) ==
-        "crdgate found 1 error in widgets.example.com:\n"
-        "- [field-removed] .spec.zone in v1: the field is removed; 7 of 8 stored widgets would lose data: "
-        "prod/widget-1, prod/widget-2, prod/widget-3, prod/widget-4, prod/widget-5 and 2 more\n"
-        "  Fix: Back those objects up and clear the field in them first, or stay on the installed release.\n"
-        "To let this one change through, run:\n"
-        "  kubectl annotate crd widgets.example.com --overwrite "
-        "crdgate.dev/allow=field-removed:.spec.zone@3\n  # and then try again");
+  CHECK(
+      denial_message(scenario.verdict(), scenario.request(), scenario.policy) ==
+      "crdgate found 1 error in widgets.example.com:\n"
+      "- [field-removed] .spec.zone in v1: the field is removed; 7 of 8 stored widgets would lose data: "
+      "prod/widget-1, prod/widget-2, prod/widget-3, prod/widget-4, prod/widget-5 and 2 more\n"
+      "  Fix: Back those objects up and clear the field in them first, or stay on the installed release.\n"
+      "To let this one change through, run:\n"
+      "  kubectl annotate crd widgets.example.com --overwrite "
+      "crdgate.dev/allow=field-removed:.spec.zone@3 crdgate.dev/allow-until=2026-01-01T01:00:00Z\n  # and then try again");
 }
 
 TEST_CASE("what a denial suggests works, whatever the field is called") {

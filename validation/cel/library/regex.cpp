@@ -21,8 +21,6 @@ Value with_pattern(Call call) {
   try {
     const auto fault = call.runtime.patterns().fault(call[1].text(), call.runtime.release());
     return fault ? malformed(call.runtime, call[1].text(), "a regular expression: " + *fault) : Search(call);
-  } catch (const JobStopped&) {
-    throw;
   } catch (const LimitExceeded&) {
     // Its message quotes the pattern, which may come from the object.
     throw LimitExceeded("a regular expression is past the limit of what can be run");

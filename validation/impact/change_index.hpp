@@ -47,9 +47,9 @@ class ChangeIndex {
   bool alters_values() const { return alters_values_; }
 
  private:
-  using ConstraintKey = std::tuple<const DiffNode*, std::string_view, std::string_view>;
-
-  static ConstraintKey key_of(const DiffNode* node, std::string_view constraint, std::string_view field);
+  /// The node, the constraint and its subject. Each required member, and each scale path, is a constraint of
+  /// its own.
+  using ConstraintKey = std::tuple<const DiffNode*, Constraint, std::string_view>;
 
   std::span<const Change> changes_;
   std::unordered_map<const DiffNode*, AtNode> by_node_;

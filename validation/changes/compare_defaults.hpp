@@ -1,0 +1,15 @@
+#pragma once
+
+#include "validation/changes/compare_cel.hpp"
+#include "validation/model/crd.hpp"
+
+namespace crdgate {
+
+/// Whether the two schemas fill in different values. `before` is null for a field that was pruned.
+bool default_differs(const Schema* before, const Schema& after);
+
+/// The change of the default at `node`, which is a part of the schema of `version`.
+Change compare_default(const Schema* before, const Schema& after, const DiffNode& node,
+                       const Version& version, CelComparison& rules, Prover& prover);
+
+}  // namespace crdgate
