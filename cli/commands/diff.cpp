@@ -7,10 +7,12 @@
 #include <fmt/format.h>
 
 #include "cli/commands/copies.hpp"
+#include "cli/input/exported_objects.hpp"
 #include "cli/input/file_sources.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
 #include "cli/input/revisions.hpp"
+#include "cli/input/unrendered.hpp"
 #include "validation/document/text.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/helm.hpp"
@@ -35,9 +37,9 @@ bool is_in_release(const CrdManifest& old, const CrdManifest* proposed) {
   return old.chart_folder == ChartFolder::templates || (proposed != nullptr && is_helm_hook(proposed->crd));
 }
 
-class Comparison {
+class CrdSetDiff {
  public:
-  Comparison(const OldAndNew& sides, AnalysisOptions analysis, Results& results)
+  CrdSetDiff(const OldAndNew& sides, AnalysisOptions analysis, Results& results)
       : sides_(sides),
         old_(copies_by_name(sides.before)),
         new_(copies_by_name(sides.after)),
@@ -109,6 +111,7 @@ class Comparison {
              text.find(name) != std::string::npos;
     });
     if (found == side.skipped_templates.end()) return false;
+    if (std::ranges::count(results_.input_errors, *found, &InputError::file) > 0) return true;
     results_.input_errors.push_back(
         {.file = *found,
          .cause = fmt::format(
@@ -132,14 +135,14 @@ ExitStatus run_diff(const DiffOptions& options) {
     throw std::runtime_error("standard input can be read only once");
   }
   const Policy policy = load_policy(options.policy_file);
-  OldAndNew sides = read_old_and_new(options, options.input_options(policy));
-  // Nothing is excluded from these: they stand for all that is stored.
-  Manifests stored = read_manifests(options.object_paths, {});
-  stored.complete = stored.complete && stored.skipped_templates.empty();
-  Results results{.notes = std::move(sides.notes)};
+  InputOptions input = options.input_options(policy);
+  input.finds_unrendered = true;
+  OldAndNew sides = read_old_and_new(options, input);
+  Manifests stored = read_exported_objects(options.object_paths, sides.before.crds);
+  Results results{.input_errors = unrendered_changes(sides.before, sides.after),
+                  .notes = std::move(sides.notes)};
   results.lists_changes = options.report.lists_changes();
   results.note_skipped_files(sides.after);
-  results.note_skipped_files(stored);
   for (Manifests* manifests : {&sides.before, &sides.after, &stored})
     results.take_sources_and_errors(*manifests);
 
@@ -147,7 +150,7 @@ ExitStatus run_diff(const DiffOptions& options) {
   AnalysisOptions analysis = options.analysis_options(policy);
   if (!options.object_paths.empty()) analysis.objects = &objects;
   add_hidden_crds(sides.after, analysis, results);
-  Comparison(sides, analysis, results).run();
+  CrdSetDiff(sides, analysis, results).run();
   return print_report(std::move(results), options.report);
 }
 

@@ -10,6 +10,7 @@
 #include "cli/commands/next_steps.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
+#include "cli/input/unrendered.hpp"
 #include "cli/report/progress.hpp"
 #include "cluster/store/access_review.hpp"
 #include "cluster/store/cluster_store.hpp"
@@ -168,8 +169,9 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
   // A chart may have dropped its last CRD.
   input.allow_empty = input.allow_empty || !options.release.empty();
   input.helm_release = options.release;
-  Results results;
+  input.finds_unrendered = true;
   Manifests manifests = read_crd_manifests({&path, 1}, input);
+  Results results{.input_errors = unrendered_crds(manifests)};
   results.lists_changes = analysis.report.lists_changes();
   results.note_skipped_files(manifests);
   results.take_sources_and_errors(manifests);

@@ -11,6 +11,21 @@ ChartFolder chart_folder_named(std::string_view name) {
                              : ChartFolder::none;
 }
 
+/// The `templates/` or `crds/` of a chart that holds the file, or an empty path.
+std::filesystem::path chart_folder_above(const std::filesystem::path& file) {
+  for (auto folder = std::filesystem::absolute(file).lexically_normal(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (chart_folder_named(folder.filename().string()) != ChartFolder::none &&
+        is_chart_folder(folder.parent_path()))
+      return folder;
+  }
+  return {};
+}
+
+bool is_in_charts_folder(const std::filesystem::path& path) {
+  return path.parent_path().filename() == "charts" && is_chart_folder(path.parent_path().parent_path());
+}
+
 }  // namespace
 
 bool is_chart_folder(const std::filesystem::path& folder) {
@@ -19,12 +34,26 @@ bool is_chart_folder(const std::filesystem::path& folder) {
 }
 
 ChartFolder chart_folder_of(const std::filesystem::path& file) {
-  for (auto folder = std::filesystem::absolute(file).lexically_normal(); folder.has_relative_path();) {
-    const ChartFolder named = chart_folder_named(folder.filename().string());
-    folder = folder.parent_path();
-    if (named != ChartFolder::none && is_chart_folder(folder)) return named;
-  }
-  return ChartFolder::none;
+  return chart_folder_named(chart_folder_above(file).filename().string());
+}
+
+bool is_rendered_by_helm(const std::filesystem::path& file) {
+  return !file.filename().string().starts_with('_') && file.filename() != "NOTES.txt" &&
+         chart_folder_of(file) == ChartFolder::templates;
+}
+
+bool is_packed_subchart(const std::filesystem::path& file) {
+  return file.extension() == ".tgz" &&
+         is_in_charts_folder(std::filesystem::absolute(file).lexically_normal());
+}
+
+std::filesystem::path chart_of(const std::filesystem::path& file) {
+  return chart_folder_above(file).parent_path();
+}
+
+std::filesystem::path outermost_chart(std::filesystem::path chart) {
+  while (is_in_charts_folder(chart)) chart = chart.parent_path().parent_path();
+  return chart;
 }
 
 SourceComments::SourceComments(std::string_view text) {

@@ -13,8 +13,16 @@ enum class ChartFolder { none, templates, crds };
 
 bool is_chart_folder(const std::filesystem::path& folder);
 
-/// For a file on disk.
+// The files that these functions take are on disk.
 ChartFolder chart_folder_of(const std::filesystem::path& file);
+/// Whether it lies in a chart's `templates/`, and is neither a file of helpers nor the notes.
+bool is_rendered_by_helm(const std::filesystem::path& file);
+bool is_packed_subchart(const std::filesystem::path& file);
+/// The absolute folder of the chart whose `templates/` or `crds/` holds the file, or an empty path.
+std::filesystem::path chart_of(const std::filesystem::path& file);
+
+/// The chart that has this one as a subchart, at any depth, or else this one.
+std::filesystem::path outermost_chart(std::filesystem::path chart);
 
 /// The `# Source:` comments in the output of `helm template`.
 class SourceComments {

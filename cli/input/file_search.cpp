@@ -1,6 +1,7 @@
 #include "cli/input/file_search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "cli/input/files.hpp"
@@ -35,14 +36,22 @@ struct FileSearch {
       const fs::path path = folder / entry.path().filename();
       std::error_code ignored;
       const bool is_folder = entry.is_directory(ignored);
-      if (!is_folder && (!has_manifest_extension(path) || entry.is_other(ignored))) continue;
-      if (path.filename().string().starts_with('.') || is_excluded(path) || !is_first_visit(path)) continue;
+      const bool is_special = entry.is_other(ignored);
+      if (!is_folder && !scope.other_files && (!has_manifest_extension(path) || is_special)) continue;
+      if (is_hidden(path.filename().string()) || is_excluded(path) || !is_first_visit(path)) continue;
       if (is_folder) {
         visit_folder(path);
+      } else if (is_special) {
+        found.push_back({path, false, "not read, since it is no regular file"});
       } else {
         found.push_back({path, false});
       }
     }
+  }
+
+  bool is_hidden(std::string_view name) const {
+    constexpr std::array tool_files{".git", ".gitattributes", ".gitignore", ".gitkeep", ".DS_Store"};
+    return scope.hidden_files ? std::ranges::count(tool_files, name) > 0 : name.starts_with('.');
   }
 
   bool is_excluded(const std::string& path) const {
@@ -57,6 +66,7 @@ struct FileSearch {
   }
 
   const InputOptions& options;
+  SearchScope scope;
   std::vector<FoundFile> found;
   std::set<fs::path> visited;
 };
@@ -68,8 +78,9 @@ bool has_manifest_extension(const fs::path& file) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
-std::vector<FoundFile> find_files(std::span<const std::string> paths, const InputOptions& options) {
-  FileSearch search{options};
+std::vector<FoundFile> find_files(std::span<const std::string> paths, const InputOptions& options,
+                                  SearchScope scope) {
+  FileSearch search{options, scope};
   for (const std::string& path : paths) search.visit_path(path);
   return std::move(search.found);
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "cli/input/git.hpp"
+#include "cli/input/git_tree.hpp"
 #include "cli/input/source_file.hpp"
 
 namespace crdgate {
@@ -26,26 +27,28 @@ class GitRevision {
   /// Whether the path lies in the repository, at whatever revision.
   bool contains(const std::string& path) const;
   /// Whether the revision has this file or folder.
-  bool has(const std::string& path) const;
+  bool has(const std::string& path) const { return tree_.has(from_top(path)); }
   std::vector<std::string> manifest_files() const;
 
   /// Copies what is needed to read the paths, and with `for_rendering` to render any of them.
   void copy_out(std::span<const std::string> paths, bool for_rendering);
 
- private:
-  struct Blob {
-    std::string id;
-    bool is_link;
-    bool is_copied = false;
-  };
+  /// What a copy of the paths lacks: submodules that the clone cannot read, and links that lead out of the
+  /// revision.
+  AbsentSubmodules absent_submodules(std::span<const std::string> paths) const;
+  std::vector<std::string> broken_links(std::span<const std::string> paths) const;
 
+ private:
   /// From the top of the repository, which is "".
   std::string from_top(const std::string& path) const;
-  void copy_blobs(const std::function<bool(const std::string&, const Blob&)>& is_wanted);
+  std::string from_working_folder(const std::string& path_from_top) const;
+  GitTree::Reach reach_of(std::span<const std::string> paths) const;
+  void copy_links(const GitTree::Reach& reach);
 
   /// The working folder, from the top.
   std::filesystem::path prefix_;
-  std::map<std::string, Blob> blobs_;
+  GitTree tree_;
+  std::set<std::string> copied_;
   std::filesystem::path copy_;
   SourceRoot root_;
 };

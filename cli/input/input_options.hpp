@@ -26,6 +26,8 @@ struct InputOptions {
   std::string helm_release;
   std::string kube_version;
   bool allow_empty = false;
+  /// Whether to fill in `Manifests::unrendered`.
+  bool finds_unrendered = false;
 };
 
 }  // namespace crdgate

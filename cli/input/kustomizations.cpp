@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/input/files.hpp"
+#include "validation/document/json.hpp"
 #include "validation/document/yaml.hpp"
 
 namespace crdgate {
@@ -39,6 +40,13 @@ bool adds_conversion_webhook(const Value& patch) {
            return operation["path"].text().starts_with("/spec/conversion") &&
                   (value["strategy"].text() == "Webhook" || value.text() == "Webhook");
          });
+}
+
+/// A target with no kind selects any kind, and its kind is a regular expression.
+bool may_change_a_crd(const Value& patch, const Value& target) {
+  const std::string_view kind = (target.is_null() ? patch : target)["kind"].text();
+  return kind.empty() || kind == "CustomResourceDefinition" ||
+         kind.find_first_of(".*|([") != std::string_view::npos;
 }
 
 /// One spelling for each path, so that paths can be compared.
@@ -94,6 +102,8 @@ void Kustomizations::read_patch(const fs::path& kustomization, const Value& entr
   const fs::path file = key_of(is_inline ? kustomization : kustomization.parent_path() / text);
   if (!is_inline) patches_.insert(file);
   for (const Document& patch : is_inline ? documents_in(text) : documents_of_file(root_.on_disk(file))) {
+    if (may_change_a_crd(patch.value, entry["target"]))
+      crd_patches_.push_back({key_of(kustomization), file, to_json(entry["target"]) + to_json(patch.value)});
     if (!adds_conversion_webhook(patch.value)) continue;
     const Value& target = entry.find("target") != nullptr ? entry["target"] : patch.value["metadata"];
     conversion_patches_.try_emplace(std::string(target["name"].text()), root_.source_at(file).label);

@@ -13,6 +13,15 @@ namespace crdgate {
 bool is_kustomization_file(const std::filesystem::path& file);
 bool is_kustomization_folder(const std::filesystem::path& folder);
 
+/// A patch that a kustomization applies, and that may change a CRD.
+struct CrdPatch {
+  std::string kustomization;
+  /// The kustomization itself, if the patch is written there.
+  std::string file;
+  /// Its target and its operations, without comments.
+  std::string content;
+};
+
 /// What kustomizations say of the files around them. Paths are the user's, below the root.
 class Kustomizations {
  public:
@@ -31,6 +40,7 @@ class Kustomizations {
   std::vector<std::string> resource_files() const;
   /// The label of a patch that gives the CRD a conversion webhook, or empty.
   std::string conversion_patch_for(std::string_view crd) const;
+  const std::vector<CrdPatch>& crd_patches() const { return crd_patches_; }
 
  private:
   /// False if the folder has been read before.
@@ -42,6 +52,7 @@ class Kustomizations {
   std::set<std::filesystem::path> folders_with_one_;
   std::set<std::filesystem::path> resources_;
   std::set<std::filesystem::path> patches_;
+  std::vector<CrdPatch> crd_patches_;
   /// By the CRD's name, or by "" for a patch of every CRD.
   std::map<std::string, std::string, std::less<>> conversion_patches_;
 };

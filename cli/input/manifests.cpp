@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/input/git.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
 
@@ -24,6 +25,19 @@ bool is_meant_as_crd(const Value& value) {
          (value["apiVersion"].text().starts_with("apiextensions.k8s.io/") && value.find("spec") != nullptr);
 }
 
+/// Makes a document of each item of an array, with the warnings that lie in it.
+std::vector<Document> take_items(Value& array, std::vector<YamlWarning>& yaml_warnings) {
+  std::vector<Document> items;
+  items.reserve(array.items().size());
+  for (Value& item : array.items()) items.push_back({std::move(item)});
+  for (YamlWarning& yaml_warning : yaml_warnings) {
+    const auto next = std::ranges::upper_bound(items, yaml_warning.position, {},
+                                               [](const Document& item) { return item.value.position; });
+    if (next != items.begin()) std::prev(next)->yaml_warnings.push_back(std::move(yaml_warning));
+  }
+  return items;
+}
+
 class ManifestReader {
  public:
   ManifestReader(Manifests& manifests, const SourceFile& source, const ParseOptions& options)
@@ -34,29 +48,37 @@ class ManifestReader {
       chart_folder_ = comments_.folder_at(document.value.position.line);
       std::string file = options_.relocate ? options_.relocate(document) : "";
       if (file.empty()) file = source_.label;
-      if (is_list(document.value)) {
-        add_items(file, document);
-      } else {
-        add(file, std::move(document));
-      }
+      add_document(file, std::move(document));
     }
   }
 
  private:
+  void add_document(const std::string& file, Document document) {
+    if (options_.inspect) options_.inspect(document);
+    if (document.value.text().starts_with(lfs_pointer_start)) {
+      add_error(
+          file, document.value.position,
+          "this is a Git LFS pointer, so the file was not read. Get it with `git lfs pull`, and for another revision with `git lfs fetch origin REVISION`");
+    } else if (document.value.is_array()) {
+      for (Document& item : take_items(document.value, document.yaml_warnings)) {
+        if (options_.arrays_hold_objects || is_crd(item.value) || is_list(item.value))
+          add_document(file, std::move(item));
+      }
+    } else if (is_list(document.value)) {
+      add_items(file, document);
+    } else {
+      add(file, std::move(document));
+    }
+  }
+
   void add_items(const std::string& file, Document& list) {
     const std::string api_version(list.value["apiVersion"].text());
     std::string kind(list.value["kind"].text());
     kind.resize(kind.size() - std::string_view("List").size());
-    Value* member = list.value.find("items");
-    const std::span<Value> items = member != nullptr ? member->items() : std::span<Value>();
-
-    std::vector<std::vector<YamlWarning>> yaml_warnings(items.size());
-    for (YamlWarning& yaml_warning : list.yaml_warnings) {
-      const auto next = std::ranges::upper_bound(items, yaml_warning.position, {}, &Value::position);
-      if (next != items.begin()) yaml_warnings[next - items.begin() - 1].push_back(std::move(yaml_warning));
-    }
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      Value& item = items[i];
+    Value* items = list.value.find("items");
+    if (items == nullptr) return;
+    for (Document& document : take_items(*items, list.yaml_warnings)) {
+      Value& item = document.value;
       if (!kind.empty() && item.is_object() && item["kind"].is_null() && item["apiVersion"].is_null()) {
         item.set("apiVersion", api_version).position = item.position;
         item.set("kind", kind).position = item.position;
@@ -64,7 +86,7 @@ class ManifestReader {
       if (is_list(item)) {
         add_error(file, item.position, "kubectl refuses a List inside a List");
       } else {
-        add(file, {std::move(item), std::move(yaml_warnings[i])});
+        add_document(file, std::move(document));
       }
     }
   }
@@ -138,6 +160,7 @@ void Manifests::append(Manifests more) {
   std::ranges::move(more.errors, std::back_inserter(errors));
   std::ranges::move(more.skipped_patches, std::back_inserter(skipped_patches));
   std::ranges::move(more.skipped_templates, std::back_inserter(skipped_templates));
+  std::ranges::move(more.unrendered, std::back_inserter(unrendered));
   sources.merge(more.sources);
   complete = complete && more.complete;
 }

@@ -36,11 +36,27 @@ struct ObjectManifest {
   bool hides_a_crd() const;
 };
 
+/// A file that makes or changes a CRD only once Helm or Kustomize has run.
+struct UnrenderedFile {
+  enum class Kind { helm_template, packed_subchart, patch };
+
+  Kind kind;
+  std::string label;
+  /// Its content and whatever else its effect depends on. Two files with the same inputs have the same
+  /// effect.
+  std::string inputs;
+};
+
 struct ParseOptions {
   /// Whether a file that is no YAML because of its template actions is skipped, or is an error.
   bool skips_template = false;
   /// May move a document's positions to another file, and then returns that file's label.
   std::function<std::string(Document&)> relocate;
+  /// Sees each document, and then each item if it is a List or an array.
+  std::function<void(const Document&)> inspect;
+  /// Whether any object in a bare array is read, as `jq .items` leaves them. Otherwise only CRDs are, since
+  /// an array is more often a JSON Patch or the settings of another tool.
+  bool arrays_hold_objects = false;
 };
 
 struct Manifests {
@@ -56,6 +72,8 @@ struct Manifests {
   /// The labels of files that are no manifests until they are rendered.
   std::vector<std::string> skipped_patches;
   std::vector<std::string> skipped_templates;
+  /// Only if the options ask for them.
+  std::vector<UnrenderedFile> unrendered;
   /// False after any error. A CRD or an object that is missing here may then still exist.
   bool complete = true;
 };

@@ -8,6 +8,7 @@
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/render.hpp"
+#include "cli/input/unrendered.hpp"
 #include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 
@@ -81,6 +82,7 @@ Manifests read_manifests(std::span<const std::string> paths, const InputOptions&
     of_files[i] = read_found_file(files[i], options.root, kustomizations);
   });
   for (Manifests& of_file : of_files) manifests.append(std::move(of_file));
+  if (options.finds_unrendered) manifests.unrendered = find_unrendered(plain, options, manifests);
   return manifests;
 }
 

@@ -38,7 +38,7 @@ TEST_CASE("diff pairs CRDs by name, and treats the rest as creates and deletions
   project.write("old/all.yaml", valid_crd + "---\n" + copies);
   project.write("new/z.yaml", valid_crd);
   project.write("new/a.yaml", with(untyped(), "example.com", "example.org"));
-  project.write("none.yaml", "");
+  project.write("none.yaml", "[]");
   const Outcome outcome = project.crdgate({"diff", "old", "new"});
   CHECK_THAT(outcome.out, has_text("in: backups.example.org v1 .spec.storage"));
   CHECK_THAT(outcome.out, has_text("in: copies.example.com"));
