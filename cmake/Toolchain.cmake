@@ -25,6 +25,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 else()
   # libstdc++ 12 calls a function that it deprecates, in std::stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
+  add_compile_options(-Werror=thread-safety)
 endif()
 
 if(CMAKE_UNITY_BUILD)

@@ -41,7 +41,7 @@ Checked* add_verdict(Request request, const std::string& file, AnalysisOptions a
   try {
     Prepared prepared = prepare(request, analysis_options);
     std::ranges::move(of_inputs, std::back_inserter(prepared.in_context));
-    std::vector<ScanResult> scans = scan_objects(*prepared.plan, analysis_options);
+    std::vector<ScanResult> scans = scan_objects(*prepared.plan, ScanOptions::of(analysis_options));
     Verdict verdict = conclude(std::move(prepared), std::move(scans), analysis_options);
     return &results.checked.emplace_back(
         Checked{.name = std::string(crd.name), .file = file, .verdict = std::move(verdict)});

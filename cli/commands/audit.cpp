@@ -19,7 +19,6 @@
 #include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/work_meter.hpp"
-#include "validation/impact/object_scan.hpp"
 #include "validation/verdict/audit.hpp"
 
 namespace crdgate {
@@ -28,6 +27,7 @@ namespace {
 constexpr std::chrono::seconds call_timeout{60};
 /// Enough to hide a distant server's latency, and few enough not to burden it.
 constexpr std::size_t parallel_readers = 4;
+constexpr std::size_t longest_installer = 160;
 constexpr std::size_t objects_named = 1000;
 
 std::vector<AuditedCrd> select_crds(const std::vector<CrdListing>& installed, const AuditOptions& options) {
@@ -122,7 +122,7 @@ class Auditor {
       timeouts_in_a_row_ = 0;
       if (!crd) return;
       audited.outline = outline_of(*crd);
-      audited.installer = printable(shorten(installer_of(*crd), 160));
+      audited.installer = printable(shorten(installer_of(*crd), longest_installer));
       audited.verdict = analyze({.proposed = &*crd}, analysis_);
       if (options_.scan_objects) scan_objects(*crd, audited, progress);
     } catch (const ClusterError& error) {
@@ -135,12 +135,11 @@ class Auditor {
 
   void scan_objects(const Crd& crd, AuditedCrd& audited, Progress& progress) {
     // Each page has a timeout of its own.
-    ClusterStore store(client_, all_names_, deadline_in(std::chrono::days(1)));
+    ClusterStore store(
+        client_, all_names_, deadline_in(std::chrono::days(1)),
+        {.on_progress = std::bind_front(&Progress::read_objects, &progress, crd.names.plural)});
     AnalysisOptions with_store = analysis_;
     with_store.objects = &store;
-    with_store.on_progress = [&](std::size_t /*scan*/, const ScanResult& result) {
-      progress.read_objects(crd.names.plural, result.seen, result.expected);
-    };
     ListStatus status;
     append(audited.verdict, analyze_stored_objects(crd, with_store, status));
     if (status.outcome == ListStatus::Outcome::not_allowed) {

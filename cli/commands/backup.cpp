@@ -72,6 +72,25 @@ struct WantedObjects {
   bool all = false;
 };
 
+/// Writes the wanted objects of one list.
+class BackupSink final : public ObjectSink {
+ public:
+  BackupSink(BackupFile& file, const WantedObjects& wanted) : file_(file), wanted_(wanted) {}
+
+  void add(Value object) override {
+    if (wanted_.all || wanted_.names.contains(name_of_object(object))) file_.add(std::move(object));
+  }
+  void add_unchecked(const Value& metadata, std::string_view cause) override {
+    throw std::runtime_error(
+        fmt::format("{} cannot be backed up: {}", quote(metadata["name"].text()), cause));
+  }
+  void restart() override { file_.restart(); }
+
+ private:
+  BackupFile& file_;
+  const WantedObjects& wanted_;
+};
+
 /// By the version that shows what is at risk.
 std::map<std::string_view, WantedObjects> objects_at_risk(const Crd& stored, const Verdict& verdict) {
   std::map<std::string_view, WantedObjects> wanted;
@@ -107,21 +126,10 @@ void Backup::add(const Crd& stored, const Verdict& verdict, ObjectSource& source
   definition.add(std::move(crd));
   crds_ += definition.finish();
 
-  for (const auto& entry : objects_at_risk(stored, verdict)) {
-    const std::string_view version = entry.first;
-    const WantedObjects& wanted = entry.second;
+  for (const auto& [version, wanted] : objects_at_risk(stored, verdict)) {
     BackupFile file(folder_ / "objects" / fmt::format("{}.{}.json", stored.name, version));
-    ObjectVisitor visitor;
-    visitor.on_item = [&](Value object) {
-      if (wanted.all || wanted.names.contains(name_of_object(object))) file.add(std::move(object));
-    };
-    visitor.on_past_limit = [&](const Value& metadata, std::string_view cause) {
-      throw std::runtime_error(
-          fmt::format("{} cannot be backed up: {}", quote(metadata["name"].text()), cause));
-    };
-    visitor.on_total = [](std::size_t /*total*/) {};
-    visitor.on_restart = [&] { file.restart(); };
-    if (const ListStatus status = source.for_each_object(stored, version, visitor); !status.complete()) {
+    BackupSink sink(file, wanted);
+    if (const ListStatus status = source.for_each_object(stored, version, sink); !status.complete()) {
       throw std::runtime_error(
           fmt::format("the objects of {} were not backed up: {}", stored.name, status.cause));
     }

@@ -16,7 +16,6 @@
 #include "cluster/store/cluster_store.hpp"
 #include "cluster/store/installed_crds.hpp"
 #include "validation/document/text.hpp"
-#include "validation/impact/object_scan.hpp"
 #include "validation/model/names.hpp"
 #include "validation/rules/helm.hpp"
 #include "validation/verdict/reply.hpp"
@@ -107,13 +106,11 @@ class ClusterDiff {
   void analyze_one(const Request& request, const std::string& file, Progress& progress) {
     const Crd& crd = request.crd();
     ClusterStore store(client_, names_, deadline_in(options_.timeout),
-                       {.webhook_access = std::bind_front(&InstalledWebhook::access_to, &webhook_)});
+                       {.on_progress = std::bind_front(&Progress::read_objects, &progress, crd.names.plural),
+                        .webhook_access = std::bind_front(&InstalledWebhook::access_to, &webhook_)});
     AnalysisOptions analysis = analysis_;
     analysis.objects = &store;
     analysis.installed = &store;
-    analysis.on_progress = [&](std::size_t /*scan*/, const ScanResult& result) {
-      progress.read_objects(crd.names.plural, result.seen, result.expected);
-    };
     if (Checked* checked = add_verdict(request, file, analysis, results_)) {
       // No waiver or exemption helps with what the API server itself refuses.
       if (std::ranges::none_of(checked->verdict.findings, is_refusal) &&

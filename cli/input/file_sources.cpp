@@ -12,11 +12,10 @@ FileObjects::FileObjects(const Manifests& stored) : complete_(stored.complete) {
   }
 }
 
-ListStatus FileObjects::for_each_object(const Crd& crd, std::string_view /*version*/,
-                                        const ObjectVisitor& visitor) {
-  for (const Value* object : objects_of(crd)) {
-    visitor.on_item(visitor.projection != nullptr ? project(*object, *visitor.projection) : *object);
-  }
+ListStatus FileObjects::for_each_object(const Crd& crd, std::string_view /*version*/, ObjectSink& sink) {
+  const Projection* projection = sink.projection();
+  for (const Value* object : objects_of(crd))
+    sink.add(projection != nullptr ? project(*object, *projection) : *object);
   return status();
 }
 

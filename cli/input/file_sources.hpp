@@ -19,7 +19,7 @@ class FileObjects : public ObjectSource {
   /// `stored` must outlive this.
   explicit FileObjects(const Manifests& stored);
 
-  ListStatus for_each_object(const Crd& crd, std::string_view version, const ObjectVisitor& visitor) override;
+  ListStatus for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) override;
   ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
                            const std::function<void(Value)>& visit) override;
 

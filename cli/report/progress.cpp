@@ -11,6 +11,7 @@
 namespace crdgate {
 namespace {
 
+constexpr std::size_t longest_plural_shown = 24;
 constexpr std::chrono::milliseconds interval_on_terminal{100};
 constexpr std::chrono::milliseconds interval_in_log{10'000};
 
@@ -34,21 +35,22 @@ void StatusLine::show(const std::string& text) {
 }
 
 Progress::Progress(std::string_view verb, std::size_t crds) : verb_(verb), crds_(crds) {
+  const MutexLock lock(mutex_);
   show("");
 }
 
 void Progress::finish_crd() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   ++done_;
   show("");
 }
 
 void Progress::read_objects(std::string_view plural, std::size_t read, std::size_t total) {
   if (!line_.is_terminal()) return;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!line_.is_due() && read > 0) return;
   show(fmt::format("; read {}{} {}", with_commas(read), total >= read ? " of " + with_commas(total) : "",
-                   shorten(printable(plural), 24)));
+                   shorten(printable(plural), longest_plural_shown)));
 }
 
 void Progress::show(std::string_view objects) {

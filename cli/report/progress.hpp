@@ -2,9 +2,10 @@
 
 #include <chrono>
 #include <cstddef>
-#include <mutex>
 #include <string>
 #include <string_view>
+
+#include "system/mutex.hpp"
 
 namespace crdgate {
 
@@ -39,13 +40,13 @@ class Progress {
   void read_objects(std::string_view plural, std::size_t read, std::size_t total);
 
  private:
-  void show(std::string_view objects);
+  void show(std::string_view objects) REQUIRES_LOCK(mutex_);
 
   const std::string_view verb_;
   const std::size_t crds_;
-  std::mutex mutex_;
+  Mutex mutex_;
   StatusLine line_;
-  std::size_t done_ = 0;
+  std::size_t done_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace crdgate

@@ -1,7 +1,6 @@
 #include "cluster/client/client.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include "cluster/client/connection.hpp"
 #include "cluster/client/credentials.hpp"
 #include "system/file.hpp"
+#include "system/mutex.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -95,7 +95,7 @@ struct ApiClient::State {
   }
 
   PooledConnection take_idle(const Credential& credential) {
-    const std::scoped_lock lock(mutex);
+    const MutexLock lock(mutex);
     std::erase_if(idle, [&](const PooledConnection& pooled) {
       return pooled.client_certificate != certificate_of(credential) || pooled.usable_until < deadline_in({});
     });
@@ -108,7 +108,7 @@ struct ApiClient::State {
   void keep(PooledConnection pooled) {
     if (!pooled.may_be_kept || !pooled.connection->reusable()) return;
     pooled.usable_until = deadline_in(longest_idle_time);
-    const std::scoped_lock lock(mutex);
+    const MutexLock lock(mutex);
     if (idle.size() < most_idle_connections) idle.push_back(std::move(pooled));
   }
 
@@ -139,7 +139,7 @@ struct ApiClient::State {
       if (pooled.connection) return pooled.connection->send(request, context);
     } catch (const ClusterError& error) {
       // Whatever ended this connection has most likely ended the others too.
-      const std::scoped_lock lock(mutex);
+      const MutexLock lock(mutex);
       idle.clear();
       if (error.kind != ClusterError::Kind::unreachable) throw;
     }
@@ -189,8 +189,8 @@ struct ApiClient::State {
   const ClusterConfig config;
   const Route route;
   Credentials credentials;
-  std::mutex mutex;
-  std::vector<PooledConnection> idle;
+  Mutex mutex;
+  std::vector<PooledConnection> idle GUARDED_BY(mutex);
 };
 
 ApiClient::ApiClient(ClusterConfig config) : state_(std::make_unique<State>(std::move(config))) {}

@@ -15,6 +15,28 @@ constexpr std::string_view metadata_list =
 
 constexpr int most_restarts = 3;
 
+/// Passes the items of the page that starts at `token`, and returns the list's metadata.
+Value fetch_page(ApiClient& client, const ListQuery& query, std::string_view token,
+                 const CallContext& context, const ItemVisitor& visitor) {
+  const CallContext page = context.within(query.page_timeout);
+  // Make the server give up just after the client does, so that it wastes no work.
+  const auto timeout = std::max<std::int64_t>(time_until(page.deadline).count(), 0) / 1000 + 2;
+  ApiCall call{.path = fmt::format("{}{}limit={}&timeout={}s", query.path,
+                                   query.path.find('?') == std::string::npos ? '?' : '&', query.page_size,
+                                   timeout)};
+  call.obeys_retry_after = query.obeys_retry_after;
+  if (!token.empty()) call.path += "&continue=" + url_escape(token);
+  if (query.metadata_only) call.accept = metadata_list;
+
+  Value list;
+  client.stream(call, page,
+                [&](const ChunkSource& source) { list = parse_json_list(source, visitor, {}, page.limits); });
+  if (list.find("items") == nullptr || !list["metadata"].is_object()) {
+    throw ClusterError(ClusterError::Kind::unreadable, "the API server's answer is not a list");
+  }
+  return list["metadata"];
+}
+
 }  // namespace
 
 std::uint64_t revision_of(const Value& metadata) {
@@ -63,7 +85,7 @@ void Pager::read_page(const CallContext& context, const ItemVisitor& visitor) {
       if (is_new()) visitor.on_past_limit(metadata, cause);
     };
   }
-  const Value metadata = crdgate::read_page(client_, query_, token_, context, unseen);
+  const Value metadata = fetch_page(client_, query_, token_, context, unseen);
   if (token_.empty()) revision_ = revision_of(metadata);
   token_ = metadata["continue"].text();
   has_ended_ = token_.empty();
@@ -84,27 +106,6 @@ void Pager::restart() {
   on_restart_();
   token_.clear();
   passed_ = passed_of_page_ = 0;
-}
-
-Value read_page(ApiClient& client, const ListQuery& query, std::string_view token, const CallContext& context,
-                const ItemVisitor& visitor) {
-  const CallContext page = context.within(query.page_timeout);
-  // Make the server give up just after the client does, so that it wastes no work.
-  const auto timeout = std::max<std::int64_t>(time_until(page.deadline).count(), 0) / 1000 + 2;
-  ApiCall call{.path = fmt::format("{}{}limit={}&timeout={}s", query.path,
-                                   query.path.find('?') == std::string::npos ? '?' : '&', query.page_size,
-                                   timeout)};
-  call.obeys_retry_after = query.obeys_retry_after;
-  if (!token.empty()) call.path += "&continue=" + url_escape(token);
-  if (query.metadata_only) call.accept = metadata_list;
-
-  Value list;
-  client.stream(call, page,
-                [&](const ChunkSource& source) { list = parse_json_list(source, visitor, {}, page.limits); });
-  if (list.find("items") == nullptr || !list["metadata"].is_object()) {
-    throw ClusterError(ClusterError::Kind::unreadable, "the API server's answer is not a list");
-  }
-  return list["metadata"];
 }
 
 void list_all(ApiClient& client, const ListQuery& query, const CallContext& context,

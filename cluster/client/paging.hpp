@@ -67,11 +67,6 @@ class Pager {
   int restarts_ = 0;
 };
 
-/// Passes the items of the page that starts at `token`, and returns the list's metadata. Throws ClusterError,
-/// and what the visitor throws.
-Value read_page(ApiClient& client, const ListQuery& query, std::string_view token, const CallContext& context,
-                const ItemVisitor& visitor);
-
 /// Passes every item of a collection, with no retry. Throws ClusterError, and what `visit` throws.
 void list_all(ApiClient& client, const ListQuery& query, const CallContext& context,
               const std::function<void(Value)>& visit);

@@ -8,6 +8,7 @@
 #include "cluster/client/url.hpp"
 #include "cluster/store/installed_crds.hpp"
 #include "validation/document/text.hpp"
+#include "validation/rules/webhook_access.hpp"
 
 namespace crdgate {
 namespace {
@@ -31,7 +32,8 @@ ListStatus explain(const ClusterError& error) {
     case Kind::configuration: return failed(error.what(), "Fix the kubeconfig's credentials and retry.");
     case Kind::cancelled: return failed(error.what(), "Try again.");
     case Kind::unreachable: return failed(error.what(), "Try again when the API server can be reached.");
-    case Kind::unreadable: return failed(error.what(), "Check that kubectl get can list them.");
+    case Kind::unreadable:
+      return failed(error.what(), "Check that kubectl get can list and watch them, and try again.");
     default: break;
   }
   switch (error.code) {
@@ -44,14 +46,13 @@ ListStatus explain(const ClusterError& error) {
   }
 }
 
-ListStatus explain(const ClusterError& error, const Crd& crd) {
+ListStatus explain(const ClusterError& error, const Crd& crd, const ClusterReading& reading) {
   const std::string list_it = "kubectl get --all-namespaces " + shell_word(printable(crd.name));
   if (error.code == 403) {
     return {ListStatus::Outcome::not_allowed,
             fmt::format("listing {} is not allowed (403)", printable(crd.name)),
-            fmt::format("Grant list on the API group {}: for the webhook, add it to the chart value "
-                        "storedObjects.apiGroups, or set storedObjects.autoGrant.",
-                        printable(crd.group))};
+            reading.webhook_account ? list_grant_fix(crd.group, *reading.webhook_account)
+                                    : "Use an account that may list them in all namespaces."};
   }
   if (error.code == 404) {
     return failed("the API server does not serve them (404)",
@@ -60,34 +61,85 @@ ListStatus explain(const ClusterError& error, const Crd& crd) {
   if (error.code == 500 &&
       error.status["message"].text().find("conversion webhook") != std::string_view::npos) {
     return failed("the CRD's conversion webhook failed (500)",
-                  fmt::format("Fix that webhook; `{}` shows its error.", list_it));
+                  fmt::format("Fix that webhook, and try again; `{}` shows its error.", list_it));
   }
   ListStatus status = explain(error);
   if (is_timeout(error) && crd.conversion.by_webhook()) {
     status.fix =
         "Check that the CRD's conversion webhook answers, or try again when the API server is less busy.";
   } else if (error.code == 500) {
-    status.fix = fmt::format("An object may be undecodable; `{}` shows the server's reason.", list_it);
+    status.fix = fmt::format(
+        "Try again. If it lasts, an object may be undecodable; `{}` shows the server's reason.", list_it);
   }
   return status;
 }
 
+/// Passes everything on, and reports how far the list has come.
+class ProgressSink final : public ObjectSink {
+ public:
+  ProgressSink(ObjectSink& next, const std::function<void(std::size_t, std::size_t)>& report)
+      : next_(next), report_(report) {}
+
+  const Projection* projection() const override { return next_.projection(); }
+  bool needs_only_metadata() const override { return next_.needs_only_metadata(); }
+  void add(Value object) override {
+    next_.add(std::move(object));
+    report_(++read_, total_);
+  }
+  void add_unchecked(const Value& metadata, std::string_view cause) override {
+    next_.add_unchecked(metadata, cause);
+    report_(++read_, total_);
+  }
+  void expect(std::size_t total) override {
+    next_.expect(total);
+    total_ = total;
+    report_(read_, total_);
+  }
+  void restart() override {
+    next_.restart();
+    read_ = 0;
+    report_(read_, total_);
+  }
+
+ private:
+  ObjectSink& next_;
+  const std::function<void(std::size_t, std::size_t)>& report_;
+  std::size_t read_ = 0;
+  std::size_t total_ = 0;
+};
+
+ListStatus complete_or_unfinished(const std::optional<ListPosition>& position) {
+  return position ? ListStatus{.position = *position} : ListStatus::unfinished();
+}
+
 }  // namespace
 
-ListStatus ClusterObjects::for_each_object(const Crd& crd, std::string_view version,
-                                           const ObjectVisitor& visitor) {
-  const ObjectList list(crd, version);
+ListStatus ClusterObjects::for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) {
+  const ObjectReader reader = reader_of(crd, version);
   try {
-    if (reading_.only_first_objects) {
-      return read_first_objects(client_, list, context_, visitor) ? ListStatus() : ListStatus::unfinished();
+    if (reading_.only_first_objects) return complete_or_unfinished(reader.read_first(sink));
+    if (reading_.only_named.empty()) {
+      ProgressSink counted(sink, reading_.on_progress);
+      return {.position = reader.read_all(reading_.on_progress ? counted : sink)};
     }
-    for (const ObjectName& name : reading_.only_named)
-      read_page(client_, {.path = list.path_of(name)}, "", context_, visitor);
-    if (reading_.only_named.empty())
-      read_all_objects(client_, list, context_, access_request_for(crd), visitor);
+    for (const ObjectName& name : reading_.only_named) reader.read_one(name, sink);
     return {};
   } catch (const ClusterError& error) {
-    return explain(error, crd);
+    return explain(error, crd, reading_);
+  }
+}
+
+std::optional<ListStatus> ClusterObjects::catch_up(const Crd& crd, std::string_view version,
+                                                   ListPosition from, Vouching vouching,
+                                                   ObjectSink& written) {
+  if (!reading_.only_named.empty()) return ListStatus();
+  const ObjectReader reader = reader_of(crd, version);
+  try {
+    if (reading_.only_first_objects) return complete_or_unfinished(reader.confirm_unchanged(from));
+    const std::optional<ListPosition> reached = reader.catch_up(from, vouching, written);
+    return reached ? std::optional(ListStatus{.position = *reached}) : std::nullopt;
+  } catch (const ClusterError& error) {
+    return explain(error, crd, reading_);
   }
 }
 
@@ -98,33 +150,54 @@ ListStatus ClusterObjects::count_objects(const Crd& crd, std::string_view versio
                         .page_size = std::clamp<std::size_t>(samples, 1, usual_page_size)};
   std::vector<Value> sampled;
   const Projection identity = identity_projection();
-  const auto sample = [&](const Value& object) {
-    if (++count <= samples) sampled.push_back(project(object, identity));
-  };
+  const ItemVisitor sample{.on_item =
+                               [&](Value object) {
+                                 if (sampled.size() < samples) sampled.push_back(std::move(object));
+                               },
+                           .projection = &identity};
+  // Objects that an attempt has seen still count if every later attempt fails.
+  std::vector<Value> sampled_earlier;
+  Pager pager(client_, query, [&] { sampled_earlier = std::exchange(sampled, {}); });
   ListStatus status;
   try {
-    // If the last attempt fails on the way, the count is of those that it saw.
-    with_retries(
-        context_, [&](const ClusterError& error) { return error.code == 403 && access_request_for(crd)(); },
-        [&] {
-          count = 0;
-          sampled.clear();
-          Pager pager(client_, query);
-          do {
-            pager.read_next(context_, {sample});
-            pager.set_page_size(usual_page_size);
-          } while (!pager.has_ended() && (count < samples || pager.total() == 0));
-          count = pager.total();
-        });
+    do {
+      with_retries(
+          context_, [&](const ClusterError& error) { return is_about_to_end(error, crd); },
+          [&] { pager.read_next(context_, sample); });
+      pager.set_page_size(usual_page_size);
+    } while (!pager.has_ended() && (sampled.size() < samples || pager.total() == 0));
+    count = pager.total();
   } catch (const ClusterError& error) {
-    status = explain(error, crd);
+    if (sampled.empty()) sampled = std::move(sampled_earlier);
+    count = std::max(pager.passed(), sampled.size());
+    status = failure_of_count(error, crd);
   }
   for (Value& object : sampled) visit(std::move(object));
   return status;
 }
 
-RequestAccess ClusterObjects::access_request_for(const Crd& crd) const {
-  return [this, &crd] { return reading_.request_access && reading_.request_access(crd, context_); };
+/// The webhook counts within one review, so its time can run out before an error has lasted.
+ListStatus ClusterObjects::failure_of_count(const ClusterError& error, const Crd& crd) const {
+  ListStatus status = explain(error, crd, reading_);
+  if (!reading_.webhook_account) return status;
+  try {
+    if (error.kind != Kind::timeout && !is_about_to_end(error, crd)) return status;
+  } catch (const ClusterError& grant_error) {
+    if (grant_error.kind != Kind::timeout) return status;
+  }
+  status.outcome = ListStatus::Outcome::unfinished;
+  return status;
+}
+
+ObjectReader ClusterObjects::reader_of(const Crd& crd, std::string_view version) const {
+  return {client_, ObjectList(crd, version), context_,
+          [this, &crd](const ClusterError& error) { return is_about_to_end(error, crd); }};
+}
+
+/// A CRD that was created a moment ago may not be served yet, nor granted to the webhook.
+bool ClusterObjects::is_about_to_end(const ClusterError& error, const Crd& crd) const {
+  if (error.code == 404) return !crd.is_established();
+  return error.code == 403 && reading_.request_access && reading_.request_access(crd, context_);
 }
 
 WebhookAccess ClusterObjects::webhook_access(const Crd& crd) {

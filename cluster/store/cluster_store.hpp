@@ -1,23 +1,29 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
+#include <string>
 
 #include "cluster/client/client.hpp"
 #include "cluster/store/crd_name_cache.hpp"
-#include "cluster/store/object_list.hpp"
+#include "cluster/store/object_reader.hpp"
 #include "validation/model/sources.hpp"
 
 namespace crdgate {
 
 /// How to read a cluster's objects. As constructed, all are read.
 struct ClusterReading {
-  /// One short list, with no retry. If there are more objects, it ends as unfinished.
+  /// One short list, with no retry and no watch. If that does not settle it, the read ends as unfinished.
   bool only_first_objects = false;
   /// If there are any, only these are read, with no retry.
   std::set<ObjectName> only_named;
-  /// See RequestAccess.
+  /// Set if the reader is the webhook: its service account as `NAMESPACE:NAME`, or "" if that is not known.
+  std::optional<std::string> webhook_account;
+  /// Called after a 403. Returns whether the right to read has been granted, and is about to take effect.
   std::function<bool(const Crd&, const CallContext&)> request_access;
+  /// Gets how many objects of a list have been read, and how many there are, or 0 if that is not known.
+  std::function<void(std::size_t, std::size_t)> on_progress;
   /// With none, the webhook's access is not looked at.
   std::function<WebhookAccess(const Crd&, const CallContext&)> webhook_access;
 };
@@ -31,7 +37,9 @@ class ClusterObjects : public ObjectSource, public CrdIndex {
   ClusterObjects(ApiClient& client, CallContext context, ClusterReading reading)
       : client_(client), context_(std::move(context)), reading_(std::move(reading)) {}
 
-  ListStatus for_each_object(const Crd& crd, std::string_view version, const ObjectVisitor& visitor) override;
+  ListStatus for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) override;
+  std::optional<ListStatus> catch_up(const Crd& crd, std::string_view version, ListPosition from,
+                                     Vouching vouching, ObjectSink& written) override;
   ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
                            const std::function<void(Value)>& visit) override;
   bool lacks_service(std::string_view namespace_name, std::string_view name) override;
@@ -46,7 +54,9 @@ class ClusterObjects : public ObjectSource, public CrdIndex {
   CallContext halfway() const { return context_.within(time_until(context_.deadline) / 2); }
 
  private:
-  RequestAccess access_request_for(const Crd& crd) const;
+  ObjectReader reader_of(const Crd& crd, std::string_view version) const;
+  bool is_about_to_end(const ClusterError& error, const Crd& crd) const;
+  ListStatus failure_of_count(const ClusterError& error, const Crd& crd) const;
 
   ApiClient& client_;
   CallContext context_;

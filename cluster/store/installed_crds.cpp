@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cluster/client/backoff.hpp"
 #include "cluster/client/paging.hpp"
 #include "cluster/client/url.hpp"
 #include "validation/document/json_member_scanner.hpp"
@@ -29,6 +30,19 @@ Names read_names(const Value& accepted_names) {
 
 std::string crd_path(std::string_view name) {
   return fmt::format("{}/{}", crd_collection, url_escape(name));
+}
+
+bool is_installed_to_stay(ApiClient& client, std::string_view name, const CallContext& context) {
+  const ListQuery query{
+      .path = fmt::format("{}?fieldSelector=metadata.name%3D{}", crd_collection, url_escape(name)),
+      .metadata_only = true};
+  bool stays = false;
+  with_retries(context, {}, [&] {
+    list_all(client, query, context, [&](const Value& crd) {
+      stays = crd["metadata"]["name"].text() == name && crd["metadata"]["deletionTimestamp"].is_null();
+    });
+  });
+  return stays;
 }
 
 void list_crd_metadata(ApiClient& client, const CallContext& context,

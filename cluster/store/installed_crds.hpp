@@ -16,9 +16,12 @@ inline constexpr std::string_view crd_collection = "/apis/apiextensions.k8s.io/v
 /// The path of one CRD, for a read that must be current.
 std::string crd_path(std::string_view name);
 
-// These read from the API server's watch cache, which can lag by a moment. From etcd it would decode every
-// CRD even to give their metadata, which takes seconds on a large cluster. They need only `list`, and throw
-// ClusterError.
+/// Whether the CRD exists now and is not being deleted, by a consistent read. Throws ClusterError.
+bool is_installed_to_stay(ApiClient& client, std::string_view name, const CallContext& context);
+
+// The functions below read from the API server's watch cache, which can lag by a moment. From etcd it would
+// decode every CRD even to give their metadata, which takes seconds on a large cluster. They need only
+// `list`, and throw ClusterError.
 
 void list_crd_metadata(ApiClient& client, const CallContext& context,
                        const std::function<void(const Value&)>& visit);

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <string>
+#include <string_view>
 
-#include "cluster/client/backoff.hpp"
-#include "cluster/client/client.hpp"
-#include "validation/model/sources.hpp"
+#include "validation/model/crd.hpp"
 
 namespace crdgate {
 
@@ -39,17 +37,5 @@ class ObjectList {
   std::string plural_;
   bool is_namespaced_;
 };
-
-/// Called after a 403. Returns whether the right to list has been granted, and is about to take effect.
-using RequestAccess = std::function<bool()>;
-
-/// Passes the first few objects, in one attempt. Returns whether those are all. Throws ClusterError.
-bool read_first_objects(ApiClient& client, const ObjectList& list, const CallContext& context,
-                        const ObjectVisitor& visitor);
-
-/// Passes every object, holding one at a time: from the API server's watch cache if there are many and it is
-/// up to date, and else page by page. Passing errors are retried. Throws ClusterError.
-void read_all_objects(ApiClient& client, const ObjectList& list, const CallContext& context,
-                      const RequestAccess& request_access, const ObjectVisitor& visitor);
 
 }  // namespace crdgate

@@ -16,6 +16,7 @@ Cluster::Cluster(ClusterConfig config, std::string account, std::string granted_
       thread_([this](const std::stop_token& stop) { poll_release(stop); }) {}
 
 ClusterStore Cluster::store(CallContext context, ClusterReading reading) {
+  reading.webhook_account = account_;
   reading.request_access = [this](const Crd& crd, const CallContext& call) {
     return grant_ && grant_->is_about_to_allow(crd.name, call);
   };
@@ -25,6 +26,14 @@ ClusterStore Cluster::store(CallContext context, ClusterReading reading) {
                : own_access(client_, crd, call, account_);
   };
   return {client_, names_, std::move(context), std::move(reading)};
+}
+
+bool Cluster::keeps_installed(std::string_view crd, const CallContext& context) {
+  try {
+    return is_installed_to_stay(client_, crd, context);
+  } catch (const ClusterError&) {
+    return false;
+  }
 }
 
 std::optional<Release> Cluster::release() const {

@@ -25,6 +25,8 @@ class Cluster {
   ClusterStore store(CallContext context, ClusterReading reading = {});
   /// Null without a granted role.
   ListGrant* grant() { return grant_.get(); }
+  /// True only if the API server says that this CRD exists now, and is not being deleted.
+  bool keeps_installed(std::string_view crd, const CallContext& context);
   /// Nothing until the API server has answered. It is read again every minute.
   std::optional<Release> release() const;
 

@@ -38,6 +38,7 @@ ReviewDeadlines::ReviewDeadlines(std::string_view target)
   admit = start + usable * 3 / 8;
   begin = start + usable * 3 / 4;
   resume = start + usable * 7 / 8;
+  last_call = start + usable * 31 / 32;
   finish = start + usable;
 }
 

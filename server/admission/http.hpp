@@ -39,6 +39,8 @@ struct ReviewDeadlines {
   Deadline begin;
   /// After a scan, a review waits this long for the memory to finish.
   Deadline resume;
+  /// Calls to the cluster end, which leaves time to answer.
+  Deadline last_call;
   /// All work ends.
   Deadline finish;
   /// If not, an overloaded server answers "not yet" instead of HTTP 429, and the client tries again.

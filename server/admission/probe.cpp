@@ -24,9 +24,8 @@ constexpr std::string_view probe_crd = R"({
 constexpr int answers_in_a_row = 5;
 
 constexpr std::string_view kubelet_hint =
-    ". Something else answers on the pods' port. On EKS Fargate that is the kubelet, on 10250: set the "
-    "chart's "
-    "ports.webhook to another, such as 10260";
+    ". Something else answers on the pods' port. On EKS Fargate that is the kubelet, on 10250: "
+    "set the chart's ports.webhook to another, such as 10260";
 
 /// The certificate that the API server was shown is for a node, and not for the Service.
 bool reached_a_kubelet(const ClusterError& error) {

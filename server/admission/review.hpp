@@ -24,6 +24,8 @@ struct Review {
   ReviewDeadlines deadlines;
   std::shared_ptr<const std::string> body;
   std::optional<UpdateScan> scan;
+  /// Whether the last analysis had unfinished results from `scan`. A count of objects has no job.
+  bool awaits_job = false;
   std::optional<Wait> wait;
 };
 

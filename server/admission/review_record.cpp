@@ -11,6 +11,7 @@
 
 #include "server/telemetry/log.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/object_tally.hpp"
 #include "validation/verdict/reply.hpp"
 
 namespace crdgate {
@@ -99,6 +100,8 @@ void log_review(const ReviewRecord& record) {
   line.set("warnings", as_array(rules_found(record.verdict, Severity::warning)));
   line.set("durationMicros", std::llround(record.duration.count() * 1e6));
   if (!record.failure.empty()) line.set("failure", record.failure);
+  // A dry run leaves no Event, so this may be the only record of the message.
+  if (!record.denial.empty()) line.set("denial", record.denial);
   const bool is_routine = record.failure.empty() && !record.verdict.denies();
   log(is_routine ? LogLevel::info : LogLevel::warning, "review", line);
 }
@@ -112,8 +115,10 @@ void declare_review_metrics(Mode mode, Metrics& metrics) {
         metrics.declare({name_of(operation), name_of(decision), dry_run});
     }
   }
-  for (const bool dry_run : {false, true})
-    metrics.declare({name_of(update), name_of(Decision::not_yet), dry_run});
+  for (const auto operation : {update, remove}) {
+    for (const bool dry_run : {false, true})
+      metrics.declare({name_of(operation), name_of(Decision::not_yet), dry_run});
+  }
 }
 
 void count_review(const ReviewRecord& record, Metrics& metrics) {
@@ -142,7 +147,7 @@ std::optional<Event> event_for(const ReviewRecord& record) {
                  .uid = request.crd_uid,
                  .reason = "Waived",
                  .message = fmt::format("A waiver let the {} by {} through: {}", name_of(request.operation),
-                                        user, list_some(waived, 5))};
+                                        user, list_some(waived, names_in_a_message))};
   }
   const bool is_denied = record.decision == Decision::denied;
   const bool is_stored = !is_denied || request.operation != AdmissionRequest::Operation::create;

@@ -18,7 +18,7 @@ enum class Decision {
   denied,
   /// Admitted only because of audit mode.
   would_deny,
-  /// Admitted without being analyzed.
+  /// Admitted without a verdict.
   skipped,
   /// The client is told to try again.
   not_yet,

@@ -1,5 +1,6 @@
 #include "server/admission/reviewer.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -8,7 +9,6 @@
 #include "server/admission/probe.hpp"
 #include "server/admission/spec_comparison.hpp"
 #include "server/memory/job_memory.hpp"
-#include "server/scans/retry_pause.hpp"
 #include "server/telemetry/log.hpp"
 #include "system/timestamp.hpp"
 #include "validation/document/text.hpp"
@@ -22,8 +22,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t objects_named = 5;
+constexpr std::size_t longest_internal_error = 200;
 /// For a client that the server has no room for.
 constexpr std::chrono::seconds pause_without_job{5};
+constexpr std::chrono::seconds pause_for_count{1};
 
 /// Also decides `keeps_spec` for an update that is past a limit of the parser, or ran out of time or memory.
 AdmissionRequest read_request(std::string_view body, const Limits& limits) {
@@ -37,17 +39,27 @@ AdmissionRequest read_request(std::string_view body, const Limits& limits) {
   return request;
 }
 
-std::string not_yet_message(std::string_view crd, const ScanProgress& progress) {
-  const std::string state =
-      progress.stage == ScanProgress::Stage::queued ? "the scan waits for others to end"
-      : progress.total < std::max<std::size_t>(progress.read, 1)
-          ? with_commas(progress.read) + " read so far"
-          : fmt::format("{} of {} read", with_commas(progress.read), with_commas(progress.total));
+std::string state_of(const ScanProgress& progress) {
+  if (progress.stage == ScanProgress::Stage::queued) return "the scan waits for others to end";
+  if (progress.has_listed_all) return "all are read, and it is catching up with later writes";
+  if (progress.total < std::max<std::size_t>(progress.read, 1))
+    return with_commas(progress.read) + " read so far";
+  return fmt::format("{} of {} read", with_commas(progress.read), with_commas(progress.total));
+}
+
+std::string still_scanning_message(std::string_view crd, const ScanProgress& progress) {
   return fmt::format(
-      "crdgate is still checking the stored objects of {} against this change: {}. This is not a verdict. "
-      "Apply it "
-      "again: the scan goes on meanwhile.",
-      printable(crd), state);
+      "crdgate is still checking the stored objects of {} against this change: {}. "
+      "This is not a verdict. Apply it again: the scan goes on meanwhile.",
+      printable(crd), state_of(progress));
+}
+
+std::string still_counting_message(std::string_view crd) {
+  return fmt::format(
+      "crdgate could not count the stored objects of {} in time. "
+      "The CRD may be too new to be read, or the API server or a conversion webhook may be slow. "
+      "This is not a verdict. Try again.",
+      printable(crd));
 }
 
 }  // namespace
@@ -75,9 +87,10 @@ std::optional<HttpAnswer> Reviewer::review(Review& review, MemorySemaphore::Leas
   const bool may_scan =
       cluster_ != nullptr && request.operation == AdmissionRequest::Operation::update && !request.keeps_spec;
   if (!may_scan) review.body.reset();
-  if (may_scan && !review.scan) review.scan.emplace(*cluster_, scans_, review.body);
+  if (may_scan && !review.scan) review.scan.emplace(*cluster_, scans_, review.body, request, deadlines);
 
   const auto decline_past_limit = [&](const std::string& cause) {
+    if (creates_installed_crd(request, deadlines)) return leave_to_api_server(request, deadlines);
     if (memory.shortage() != Shortage::none) {
       const bool is_contended = memory.shortage() == Shortage::contended;
       return decline(request, deadlines, is_contended ? ErrorReason::overload : ErrorReason::limit,
@@ -102,6 +115,9 @@ std::optional<HttpAnswer> Reviewer::review(Review& review, MemorySemaphore::Leas
     ReviewRecord record = analyze_crds(request, review, limits);
     // A scan that ran out of memory ends as a failed read, whose verdict would depend on the server's load.
     if (memory.shortage() != Shortage::none) throw JobStopped("out of memory");
+    if (record.verdict.denies() && creates_installed_crd(request, deadlines)) {
+      return leave_to_api_server(request, deadlines);
+    }
     return record.verdict.awaits_scan() ? answer_or_wait(record, review, lease.semaphore())
                                         : give_verdict(record, review);
   } catch (const JobStopped& error) {
@@ -109,8 +125,9 @@ std::optional<HttpAnswer> Reviewer::review(Review& review, MemorySemaphore::Leas
   } catch (const LimitExceeded& error) {
     return decline_past_limit(error.what());
   } catch (const std::exception& error) {
-    return decline(request, deadlines, ErrorReason::internal,
-                   fmt::format("internal error: {}", printable(shorten(error.what(), 200))));
+    return decline(
+        request, deadlines, ErrorReason::internal,
+        fmt::format("internal error: {}", printable(shorten(error.what(), longest_internal_error))));
   }
 }
 
@@ -125,7 +142,7 @@ ReviewRecord Reviewer::analyze_crds(AdmissionRequest& request, Review& review, c
   std::optional<ClusterStore> store;
   if (cluster_ != nullptr) {
     // A call reports its own timeout, as a failed read.
-    store.emplace(cluster_->store({review.deadlines.finish, {}, {.lacks_memory = limits.lacks_memory}}));
+    store.emplace(cluster_->store({review.deadlines.last_call, {}, {.lacks_memory = limits.lacks_memory}}));
   }
   AnalysisOptions options{.policy = policy_,
                           .origin = AnalysisOptions::Origin::api_server,
@@ -138,9 +155,13 @@ ReviewRecord Reviewer::analyze_crds(AdmissionRequest& request, Review& review, c
                           .limits = limits};
   Prepared prepared = prepare(question, options);
   const Plan& plan = *prepared.plan;
+  const ScanOptions scan_options = ScanOptions::of(options);
   std::vector<ScanResult> results = review.scan && !plan.scans.empty()
-                                        ? review.scan->results_for(plan, options, review.deadlines)
-                                        : scan_objects(plan, options);
+                                        ? review.scan->results_for(plan, scan_options)
+                                        : scan_objects(plan, scan_options);
+  review.awaits_job = std::ranges::any_of(results, [](const ScanResult& result) {
+    return result.status.outcome == ListStatus::Outcome::unfinished;
+  });
   ReviewRecord record{request, mode_};
   record.verdict = crdgate::conclude(std::move(prepared), std::move(results), options);
   if (record.verdict.denies()) {
@@ -153,10 +174,10 @@ ReviewRecord Reviewer::analyze_crds(AdmissionRequest& request, Review& review, c
 std::optional<HttpAnswer> Reviewer::answer_or_wait(ReviewRecord& record, Review& review,
                                                    MemorySemaphore& memory) {
   ReviewDeadlines& deadlines = review.deadlines;
-  const std::shared_ptr<ScanJob>& job = review.scan->job();
+  const bool has_job = review.awaits_job && review.scan->job() != nullptr;
   const bool is_certain = record.verdict.denies();
   const Deadline until = is_certain ? deadlines.early_denial : deadlines.begin;
-  if (job && Clock::now() < until) {
+  if (has_job && Clock::now() < until) {
     auto lease = std::make_unique<MemorySemaphore::Lease>(memory, MemorySemaphore::Priority::scan);
     if (lease->adopt(review.body->capacity())) {
       review.wait = {std::move(lease), until};
@@ -167,10 +188,23 @@ std::optional<HttpAnswer> Reviewer::answer_or_wait(ReviewRecord& record, Review&
   if (is_certain || mode_ == Mode::audit || policy_.unverified == Policy::Unverified::warn) {
     return give_verdict(record, review);
   }
-  const ScanProgress& progress = review.scan->progress();
-  return defer(
-      record.request, deadlines, not_yet_message(record.request.name, progress),
-      job ? retry_pause(progress, job->count_deferral(), Clock::now() - deadlines.start) : pause_without_job);
+  const std::string& crd = record.request.name;
+  if (!review.awaits_job)
+    return defer(record.request, deadlines, still_counting_message(crd), pause_for_count);
+  return defer(record.request, deadlines, still_scanning_message(crd, review.scan->progress()),
+               has_job ? review.scan->defer() : pause_without_job);
+}
+
+/// Helm and OLM create first, and update on AlreadyExists. A CRD that is being deleted may be gone by the
+/// time that the create is stored, so that create gets its verdict.
+bool Reviewer::creates_installed_crd(const AdmissionRequest& request, const ReviewDeadlines& deadlines) {
+  return request.operation == AdmissionRequest::Operation::create && cluster_ != nullptr &&
+         cluster_->keeps_installed(request.name, deadlines.last_call);
+}
+
+HttpAnswer Reviewer::leave_to_api_server(const AdmissionRequest& request, const ReviewDeadlines& deadlines) {
+  ReviewRecord record{request, mode_, Decision::skipped};
+  return conclude(record, {}, deadlines);
 }
 
 HttpAnswer Reviewer::give_verdict(ReviewRecord& record, Review& review) {
@@ -214,8 +248,8 @@ HttpAnswer Reviewer::decline(const AdmissionRequest& request, const ReviewDeadli
   AdmissionResponse response;
   if (record.decision != Decision::skipped) {
     record.denial = fmt::format(
-        "crdgate could not review {}: {}.\nTo let it through unreviewed, add its API group to the chart's "
-        "bypassGroups, or run crdgate in audit mode.",
+        "crdgate could not review {}: {}.\n"
+        "To let it through unreviewed, add its API group to the chart's bypassGroups, or run crdgate in audit mode.",
         request.name.empty() ? "this request" : printable(request.name), cause);
   }
   if (record.decision == Decision::would_deny) {

@@ -41,6 +41,8 @@ class Reviewer {
   ReviewRecord analyze_crds(AdmissionRequest& request, Review& review, const Limits& limits);
   /// For a verdict that awaits a scan. Nothing if the review is to wait.
   std::optional<HttpAnswer> answer_or_wait(ReviewRecord& record, Review& review, MemorySemaphore& memory);
+  bool creates_installed_crd(const AdmissionRequest& request, const ReviewDeadlines& deadlines);
+  HttpAnswer leave_to_api_server(const AdmissionRequest& request, const ReviewDeadlines& deadlines);
   HttpAnswer give_verdict(ReviewRecord& record, Review& review);
   HttpAnswer defer(const AdmissionRequest& request, const ReviewDeadlines& deadlines, std::string message,
                    std::chrono::seconds pause);

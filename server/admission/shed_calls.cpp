@@ -6,12 +6,12 @@ namespace crdgate {
 
 void ShedCalls::add(const std::string& uid, const ReviewDeadlines& deadlines) {
   constexpr std::size_t most_calls = 4096;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (by_uid_.size() < most_calls) by_uid_.try_emplace(uid, deadlines);
 }
 
 void ShedCalls::restore_deadlines(std::string_view body, ReviewDeadlines& deadlines) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(by_uid_,
                 [&](const auto& call) { return call.second.start + call.second.timeout <= deadlines.start; });
   if (by_uid_.empty()) return;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "server/admission/http.hpp"
+#include "system/mutex.hpp"
 
 namespace crdgate {
 
@@ -19,8 +19,8 @@ class ShedCalls {
   void restore_deadlines(std::string_view body, ReviewDeadlines& deadlines);
 
  private:
-  std::mutex mutex_;
-  std::map<std::string, ReviewDeadlines> by_uid_;
+  Mutex mutex_;
+  std::map<std::string, ReviewDeadlines> by_uid_ GUARDED_BY(mutex_);
 };
 
 }  // namespace crdgate

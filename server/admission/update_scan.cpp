@@ -1,10 +1,13 @@
 #include "server/admission/update_scan.hpp"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
-#include "server/admission/admission_review.hpp"
+#include <fmt/format.h>
+
+#include "server/scans/retry_pause.hpp"
 #include "server/scans/scan_key.hpp"
-#include "validation/verdict/scan.hpp"
 
 namespace crdgate {
 namespace {
@@ -18,17 +21,22 @@ constexpr auto time_for_named_objects = 2s;
 constexpr std::size_t most_read_by_name = 10;
 /// A job's own structures, so that small ones cannot be queued without end.
 constexpr std::size_t job_overhead_bytes = 64 * std::size_t{1024};
+/// If following takes longer than a review may wait, every job could end in the second between two tries.
+constexpr std::size_t most_follow_ups = 2;
 
-/// The harmed objects that the results name, each with its change.
-std::set<std::pair<std::size_t, ObjectName>> named_harm(const std::vector<ScanResult>& results) {
-  std::set<std::pair<std::size_t, ObjectName>> named;
+/// Harmed objects, each with its level of harm and the number of its change. The most serious come first.
+using NamedHarm = std::set<std::tuple<HarmLevel, std::size_t, ObjectName>, std::greater<>>;
+
+NamedHarm named_harm(const std::vector<ScanResult>& results) {
+  NamedHarm named;
   std::size_t change = 0;
   for (const ScanResult& result : results) {
     for (const std::vector<Impact>& of_pair : result.impacts) {
       for (const Impact& impact : of_pair) {
         for (const auto& [level, tally] : impact.harmed) {
-          for (const HarmedObject& object : tally.objects.named)
-            named.insert({change, {object.namespace_name, object.name}});
+          for (const HarmedObject& object : tally.objects.named) {
+            named.emplace(level, change, ObjectName{object.namespace_name, object.name});
+          }
         }
         ++change;
       }
@@ -37,25 +45,50 @@ std::set<std::pair<std::size_t, ObjectName>> named_harm(const std::vector<ScanRe
   return named;
 }
 
+/// Only their harm counts.
+std::vector<ScanResult> as_unfinished(std::vector<ScanResult> results) {
+  for (ScanResult& result : results) result.status = ListStatus::unfinished();
+  return results;
+}
+
+ScanTask task_for(Cluster& cluster, std::shared_ptr<const std::string> body, const ScanOptions& of_review,
+                  Vouching vouching) {
+  return
+      [&cluster, body = std::move(body), release = of_review.release, objects_named = of_review.objects_named,
+       vouching](const CallContext& context, std::vector<ScanResult> earlier, const ScanObserver& observe) {
+        AdmissionRequest request = decode_review(*body, context.limits);
+        if (request.fault) throw LimitExceeded(request.fault->cause);
+        WorkMeter meter(context.limits);
+        const Plan plan = plan_update(*take_crd(request.old_object, context.limits),
+                                      *take_crd(request.object, context.limits), meter);
+        ClusterStore objects = cluster.store(context);
+        return scan_objects(plan,
+                            {.release = release,
+                             .objects = &objects,
+                             .objects_named = objects_named,
+                             .limits = context.limits,
+                             .observe = observe},
+                            std::move(earlier), vouching);
+      };
+}
+
 }  // namespace
 
-std::vector<ScanResult> UpdateScan::results_for(const Plan& plan, const AnalysisOptions& options,
-                                                const ReviewDeadlines& deadlines) {
-  const auto within = [&](auto time) { return std::min(deadline_in(time), deadlines.begin); };
-  const auto key = [&]() -> const std::string& {
-    if (key_.empty()) key_ = scan_key(plan, options.release_of_objects());
-    return key_;
-  };
-  if (job_ && job_->is_stopped() && job_->progress().stage != ScanProgress::Stage::finished) job_ = nullptr;
-  if (!job_ && !scheduler_.is_empty()) {
-    job_ = scheduler_.find(key());
-    if (job_ && !harm_is_current(plan, options, within(time_for_named_objects))) {
-      scheduler_.discard(key(), *std::exchange(job_, nullptr));
-    }
-  }
+UpdateScan::UpdateScan(Cluster& cluster, ScanScheduler& scheduler, std::shared_ptr<const std::string> body,
+                       const AdmissionRequest& request, const ReviewDeadlines& deadlines)
+    : cluster_(cluster),
+      scheduler_(scheduler),
+      body_(std::move(body)),
+      deadlines_(deadlines),
+      client_(fmt::format("{} {}", request.dry_run, std::hash<std::string>()(request.user))),
+      apply_{deadlines.start} {}
+
+std::vector<ScanResult> UpdateScan::results_for(const Plan& plan, const ScanOptions& options) {
+  find_job(plan, options);
+  std::vector<ScanResult> results;
   if (!job_) {
-    std::vector<ScanResult> results =
-        scan_now(plan, options, {.only_first_objects = true}, within(time_for_first_objects));
+    const auto now = std::chrono::steady_clock::now();
+    results = scan_now(plan, options, {.only_first_objects = true}, time_for_first_objects);
     const auto needs_job = [&](const ScanResult& result) {
       const ListOutcome outcome = result.status.outcome;
       return outcome == ListOutcome::unfinished || outcome == ListOutcome::failed ||
@@ -65,23 +98,80 @@ std::vector<ScanResult> UpdateScan::results_for(const Plan& plan, const Analysis
       for (const ScanResult& result : results) scheduler_.count_objects_read(result.seen);
       return results;
     }
-    job_ = scheduler_.find_or_start(key(), task_for(options), body_->size() + job_overhead_bytes);
-    if (!job_) return with_unstarted_scans({}, plan);
+    identify(plan, options.release);
+    start_job(options, results, {.read_since = now});
+  } else if (const ScanProgress last = job_->progress();
+             last.stage == ScanProgress::Stage::finished && !is_current(last)) {
+    results = job_->results();
+    EvidenceAge age = last.evidence;
+    age.follow_ups = is_vouched_for(last) ? age.follow_ups + 1 : 0;
+    start_job(options, results, age);
   }
+  if (!job_) return as_unfinished(std::move(results));
   progress_ = job_->progress();
-  std::vector<ScanResult> results = with_unstarted_scans(job_->results(), plan);
-  if (const std::string failure = job_->failure(); !failure.empty()) {
-    for (ScanResult& result : results) result.status = {ListOutcome::failed, failure, "Try again."};
+  return is_current(progress_) ? job_->results() : as_unfinished(job_->results());
+}
+
+/// Leaves no job if the one that there is must not serve this apply.
+void UpdateScan::find_job(const Plan& plan, const ScanOptions& options) {
+  if (job_ && job_->is_stopped() && job_->progress().stage != ScanProgress::Stage::finished) job_ = nullptr;
+  if (!job_ && !scheduler_.is_empty()) {
+    identify(plan, options.release);
+    job_ = scheduler_.find(key_);
   }
-  return results;
+  if (!job_) return;
+  const ScanProgress found = job_->progress();
+  const bool failed_earlier = found.has_gaps && !is_vouched_for(found);
+  const bool was_read_earlier = found.evidence.read_since < apply_.began;
+  if (failed_earlier || (was_read_earlier && !harm_remains(plan, options))) {
+    scheduler_.discard(key_, *job_);
+    job_ = nullptr;
+  }
 }
 
-void UpdateScan::note_verdict() {
-  if (job_) scheduler_.note_verdict(key_, *job_);
+void UpdateScan::start_job(const ScanOptions& options, std::vector<ScanResult> earlier, EvidenceAge age) {
+  const Vouching vouching = age.follow_ups == 0 ? Vouching::required : Vouching::if_possible;
+  job_ = scheduler_.find_or_start(key_,
+                                  {task_for(cluster_, body_, options, vouching),
+                                   body_->size() + job_overhead_bytes, std::move(earlier), age},
+                                  job_.get());
 }
 
-std::vector<ScanResult> UpdateScan::scan_now(const Plan& plan, AnalysisOptions options,
-                                             ClusterReading reading, Deadline deadline) {
+bool UpdateScan::is_vouched_for(const ScanProgress& progress) const {
+  return progress.evidence.vouched_at >= apply_.began;
+}
+
+bool UpdateScan::is_current(const ScanProgress& progress) const {
+  if (progress.stage != ScanProgress::Stage::finished || !is_vouched_for(progress)) return false;
+  // A list that has failed has no later writes to follow.
+  return progress.finished_at >= deadlines_.start || !progress.has_listed_all ||
+         progress.evidence.follow_ups >= most_follow_ups;
+}
+
+/// The user may have repaired the objects since the job saw them, so those that a denial would name are read
+/// again. If that read fails, the harm stands.
+bool UpdateScan::harm_remains(const Plan& plan, const ScanOptions& options) {
+  auto earlier = named_harm(job_->results());
+  std::set<ObjectName> names;
+  std::erase_if(earlier, [&](const auto& harm) {
+    if (names.size() < most_read_by_name) names.insert(std::get<ObjectName>(harm));
+    return !names.contains(std::get<ObjectName>(harm));
+  });
+  if (names.empty()) return true;
+  ScanOptions naming_all = options;
+  naming_all.objects_named = names.size();
+  const std::vector<ScanResult> now =
+      scan_now(plan, naming_all, {.only_named = std::move(names)}, time_for_named_objects);
+  const auto has_failed = [](const ScanResult& result) {
+    return result.status.outcome == ListOutcome::failed || result.status.outcome == ListOutcome::not_allowed;
+  };
+  return std::ranges::any_of(now, has_failed) ||
+         std::ranges::includes(named_harm(now), earlier, std::greater());
+}
+
+std::vector<ScanResult> UpdateScan::scan_now(const Plan& plan, ScanOptions options, ClusterReading reading,
+                                             std::chrono::milliseconds time) {
+  const Deadline deadline = std::min(deadline_in(time), deadlines_.resume);
   ClusterStore objects =
       cluster_.store({deadline, {}, {.lacks_memory = options.limits.lacks_memory}}, std::move(reading));
   options.objects = &objects;
@@ -89,43 +179,21 @@ std::vector<ScanResult> UpdateScan::scan_now(const Plan& plan, AnalysisOptions o
   return scan_objects(plan, options);
 }
 
-/// The user may have repaired the objects since the job saw them, so those that a denial would name are read
-/// again.
-bool UpdateScan::harm_is_current(const Plan& plan, const AnalysisOptions& options, Deadline deadline) {
-  auto earlier = named_harm(with_unstarted_scans(job_->results(), plan));
-  std::set<ObjectName> names;
-  std::erase_if(earlier, [&](const auto& harm) {
-    if (names.size() < most_read_by_name) names.insert(harm.second);
-    return !names.contains(harm.second);
-  });
-  if (names.empty()) return true;
-  AnalysisOptions naming_all = options;
-  naming_all.objects_named = names.size();
-  const std::vector<ScanResult> now = scan_now(plan, naming_all, {.only_named = std::move(names)}, deadline);
-  const auto has_failed = [](const ScanResult& result) {
-    return result.status.outcome == ListOutcome::failed;
-  };
-  return std::ranges::any_of(now, has_failed) || std::ranges::includes(named_harm(now), earlier);
+void UpdateScan::identify(const Plan& plan, Release release) {
+  if (!key_.empty()) return;
+  key_ = scan_key(plan, release);
+  apply_ = scheduler_.retries().identify(key_ + client_, deadlines_.start);
 }
 
-ScanTask UpdateScan::task_for(const AnalysisOptions& options) const {
-  return [&cluster = cluster_, body = body_, release = options.release_of_objects(),
-          objects_named = options.objects_named](const CallContext& context, const ScanObserver& observe) {
-    AdmissionRequest request = decode_review(*body, context.limits);
-    if (request.fault) throw LimitExceeded(request.fault->cause);
-    WorkMeter meter(context.limits);
-    const Plan plan = plan_update(*take_crd(request.old_object, context.limits),
-                                  *take_crd(request.object, context.limits), meter);
-    ClusterStore objects = cluster.store(context);
-    const Policy no_policy;
-    return scan_objects(plan, {.policy = no_policy,
-                               .origin = AnalysisOptions::Origin::api_server,
-                               .cluster = release,
-                               .objects = &objects,
-                               .objects_named = objects_named,
-                               .limits = context.limits,
-                               .on_progress = observe});
-  };
+void UpdateScan::note_verdict() {
+  if (job_) scheduler_.note_verdict(key_, *job_);
+}
+
+std::chrono::seconds UpdateScan::defer() {
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::seconds pause = retry_pause(progress_, apply_.deferrals, now - deadlines_.start);
+  scheduler_.retries().expect(key_ + client_, {apply_.began, apply_.deferrals + 1}, now + pause);
+  return pause;
 }
 
 }  // namespace crdgate

@@ -7,6 +7,9 @@
 namespace crdgate {
 namespace {
 
+constexpr std::size_t longest_example_field = 80;
+constexpr std::size_t longest_example_message = 180;
+
 /// Of a metric that is labelled with names from the cluster.
 constexpr std::size_t most_series = 500;
 constexpr std::size_t rules_in_an_event = 3;
@@ -25,8 +28,9 @@ void FindingSummary::add(const Findings& findings) {
     if (finding.severity < Severity::warning) continue;
     Tally& tally = tallies_[{finding.severity, finding.rule->id}];
     if (++tally.count > 1) continue;
-    tally.example = fmt::format("{}{}{}", printable(shorten(finding.field, 80)),
-                                finding.field.empty() ? "" : ": ", shorten(finding.message, 180));
+    tally.example =
+        fmt::format("{}{}{}", printable(shorten(finding.field, longest_example_field)),
+                    finding.field.empty() ? "" : ": ", shorten(finding.message, longest_example_message));
   }
 }
 

@@ -14,6 +14,7 @@
 #include "server/memory/process_memory.hpp"
 #include "server/telemetry/event_recorder.hpp"
 #include "server/telemetry/log.hpp"
+#include "system/mutex.hpp"
 #include "system/timestamp.hpp"
 #include "validation/document/work_meter.hpp"
 
@@ -59,7 +60,7 @@ class BackgroundAudit::Auditor {
         thread_([this](const std::stop_token& stop) { repeat(stop); }) {}
 
   MetricFamilies metric_families() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     MetricFamilies all = last_audit_;
     all.push_back(
         {"crdgate_audit_failures_total", "Audits that failed.", {{static_cast<double>(failures_)}}});
@@ -142,7 +143,8 @@ class BackgroundAudit::Auditor {
   /// Forgets deleted CRDs, and examines those that are new or have changed.
   void catch_up() {
     const auto release = Release::parse(client_.server_version(context()));
-    if (std::exchange(release_, release) != release) {
+    if (release_ != release) {
+      release_ = release;
       for (auto& [name, known] : known_) known.revision.clear();
     }
     const std::vector<CrdListing> listings = list_crds(client_, context());
@@ -213,7 +215,7 @@ class BackgroundAudit::Auditor {
     fresh.push_back({"crdgate_audit_last_success_timestamp_seconds",
                      "When the last successful audit finished.",
                      {{static_cast<double>(current_time().time_since_epoch().count())}}});
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     last_audit_ = std::move(fresh);
   }
 
@@ -230,8 +232,8 @@ class BackgroundAudit::Auditor {
 
   std::atomic<std::size_t> examined_ = 0;
   std::atomic<std::size_t> failures_ = 0;
-  mutable std::mutex mutex_;
-  MetricFamilies last_audit_;
+  mutable Mutex mutex_;
+  MetricFamilies last_audit_ GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

@@ -6,8 +6,14 @@
 namespace crdgate {
 
 std::size_t MemorySemaphore::reserved() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return reserved_;
+}
+
+void MemorySemaphore::set_held(Lease& lease, std::size_t bytes) {
+  reserved_ = reserved_ - lease.held_ + bytes;
+  if (lease.priority_ == Priority::scan) held_by_scans_ = held_by_scans_ - lease.held_ + bytes;
+  lease.held_ = bytes;
 }
 
 void MemorySemaphore::serve_waiters() {
@@ -15,7 +21,7 @@ void MemorySemaphore::serve_waiters() {
   if (oldest_needs_ > 0) return refuse_leases_that_block_oldest();
   while (!queue_.empty() && queue_.begin()->first <= available()) {
     Lease& next = *queue_.extract(queue_.begin()).mapped();
-    next.hold(next.requested_);
+    set_held(next, std::max(next.requested_, next.held_));
     next.state_ = Lease::State::granted;
     next.on_dequeued_();
   }
@@ -45,22 +51,23 @@ MemorySemaphore::Lease::~Lease() {
 }
 
 void MemorySemaphore::Lease::end_job(std::size_t bytes) {
-  const std::scoped_lock lock(semaphore_.mutex_);
-  if (std::exchange(state_, State::granted) == State::queued) semaphore_.queue_.erase(place_);
+  const MutexLock lock(semaphore_.mutex_);
+  if (state_ == State::queued) semaphore_.queue_.erase(place_);
+  state_ = State::granted;
   semaphore_.running_.remove(this);
   semaphore_.running_scans_.remove(this);
-  set_held(std::min(bytes, held_));
+  semaphore_.set_held(*this, std::min(bytes, held_));
   semaphore_.serve_waiters();
 }
 
 void MemorySemaphore::Lease::shrink_to(std::size_t bytes) {
-  const std::scoped_lock lock(semaphore_.mutex_);
-  set_held(std::min(bytes, held_));
+  const MutexLock lock(semaphore_.mutex_);
+  semaphore_.set_held(*this, std::min(bytes, held_));
   semaphore_.serve_waiters();
 }
 
 bool MemorySemaphore::Lease::adopt(std::size_t bytes) {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   if (semaphore_.held_by_scans_ > 0 && semaphore_.held_by_scans_ + bytes > semaphore_.total_ / 2)
     return false;
   hold(bytes);
@@ -68,7 +75,7 @@ bool MemorySemaphore::Lease::adopt(std::size_t bytes) {
 }
 
 void MemorySemaphore::Lease::request(std::size_t bytes, std::size_t expected) {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   if (bytes <= held_) return;
   const std::size_t lacking = std::max(bytes, expected) - held_;
   if (semaphore_.oldest_needs_ == 0 && lacking <= semaphore_.available()) return hold(bytes);
@@ -79,20 +86,21 @@ void MemorySemaphore::Lease::request(std::size_t bytes, std::size_t expected) {
 }
 
 MemorySemaphore::Lease::State MemorySemaphore::Lease::state() const {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   return state_;
 }
 
 void MemorySemaphore::Lease::start_job() {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   (priority_ == Priority::scan ? semaphore_.running_scans_ : semaphore_.running_).push_back(this);
 }
 
 Shortage MemorySemaphore::Lease::grow(std::size_t needed, std::size_t wanted, const CallContext& context) {
   if (priority_ == Priority::scan) return grow_scan(needed, wanted, context);
-  std::unique_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   if (needed > semaphore_.most_for_one_job()) return Shortage::too_large;
-  const auto within_reach = [this] { return held_ + semaphore_.available(); };
+  const auto within_reach = [this]()
+                                REQUIRES_LOCK(semaphore_.mutex_) { return held_ + semaphore_.available(); };
 
   if (needed > semaphore_.total_) {
     if (needed > held_ && !has_no_rival()) return Shortage::contended;
@@ -108,8 +116,9 @@ Shortage MemorySemaphore::Lease::grow(std::size_t needed, std::size_t wanted, co
   if (needed > within_reach()) {
     semaphore_.oldest_needs_ = needed;
     semaphore_.serve_waiters();
-    semaphore_.released_.wait_until(lock, context.stop, context.deadline,
-                                    [&] { return needed <= within_reach(); });
+    semaphore_.released_.wait_until(
+        semaphore_.mutex_, context.stop, context.deadline,
+        [&]() REQUIRES_LOCK(semaphore_.mutex_) { return needed <= within_reach(); });
     semaphore_.oldest_needs_ = 0;
   }
   const bool fits = needed <= within_reach();
@@ -122,19 +131,20 @@ Shortage MemorySemaphore::Lease::grow_scan(std::size_t needed, std::size_t wante
                                            const CallContext& context) {
   // Two scans can wait for each other's memory, until one gives up and starts again later.
   constexpr std::chrono::seconds patience{15};
-  std::unique_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   if (needed > semaphore_.total_) return Shortage::too_large;
-  const auto within_reach = [this] {
+  const auto within_reach = [this]() REQUIRES_LOCK(semaphore_.mutex_) {
     const std::size_t share =
         semaphore_.running_scans_.front() == this ? semaphore_.total_ : semaphore_.total_ / 2;
     const std::size_t unused_share = share - std::min<std::size_t>(semaphore_.held_by_scans_, share);
     return held_ + (semaphore_.oldest_needs_ > 0 ? 0 : std::min(semaphore_.available(), unused_share));
   };
   // Only the oldest goes on without the spare that covers a step between two checks.
-  const auto fits = [&] {
+  const auto fits = [&]() REQUIRES_LOCK(semaphore_.mutex_) {
     return (semaphore_.running_scans_.front() == this ? needed : wanted) <= within_reach();
   };
-  if (!semaphore_.released_.wait_until(lock, context.stop, context.within(patience).deadline, fits)) {
+  if (!semaphore_.released_.wait_until(semaphore_.mutex_, context.stop, context.within(patience).deadline,
+                                       fits)) {
     return Shortage::contended;
   }
   hold(std::min(wanted, within_reach()));
@@ -142,23 +152,17 @@ Shortage MemorySemaphore::Lease::grow_scan(std::size_t needed, std::size_t wante
 }
 
 std::size_t MemorySemaphore::Lease::held() const {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   return held_;
 }
 
 bool MemorySemaphore::Lease::is_alone() const {
-  const std::scoped_lock lock(semaphore_.mutex_);
+  const MutexLock lock(semaphore_.mutex_);
   return has_no_rival();
 }
 
 void MemorySemaphore::Lease::hold(std::size_t bytes) {
-  set_held(std::max(bytes, held_));
-}
-
-void MemorySemaphore::Lease::set_held(std::size_t bytes) {
-  semaphore_.reserved_ = semaphore_.reserved_ - held_ + bytes;
-  if (priority_ == Priority::scan) semaphore_.held_by_scans_ = semaphore_.held_by_scans_ - held_ + bytes;
-  held_ = bytes;
+  semaphore_.set_held(*this, std::max(bytes, held_));
 }
 
 }  // namespace crdgate

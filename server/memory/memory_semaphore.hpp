@@ -7,9 +7,9 @@
 #include <functional>
 #include <list>
 #include <map>
-#include <mutex>
 
 #include "system/call_context.hpp"
+#include "system/mutex.hpp"
 
 namespace crdgate {
 
@@ -53,22 +53,23 @@ class MemorySemaphore {
   /// Ordered by how much must be free.
   using Queue = std::multimap<std::size_t, Lease*>;
 
-  std::size_t available() const { return reserved_ < total_ ? total_ - reserved_ : 0; }
-  void serve_waiters();
-  void refuse_leases_that_block_oldest();
+  std::size_t available() const REQUIRES_LOCK(mutex_) { return reserved_ < total_ ? total_ - reserved_ : 0; }
+  void set_held(Lease& lease, std::size_t bytes) REQUIRES_LOCK(mutex_);
+  void serve_waiters() REQUIRES_LOCK(mutex_);
+  void refuse_leases_that_block_oldest() REQUIRES_LOCK(mutex_);
 
   const std::size_t total_;
   const std::size_t overdraft_;
-  mutable std::mutex mutex_;
-  std::size_t reserved_ = 0;
-  Queue queue_;
+  mutable Mutex mutex_;
+  std::size_t reserved_ GUARDED_BY(mutex_) = 0;
+  Queue queue_ GUARDED_BY(mutex_);
   /// Oldest first.
-  std::list<Lease*> running_;
-  std::list<Lease*> running_scans_;
+  std::list<Lease*> running_ GUARDED_BY(mutex_);
+  std::list<Lease*> running_scans_ GUARDED_BY(mutex_);
   /// Part of `reserved_`.
   std::atomic<std::size_t> held_by_scans_ = 0;
   /// What the oldest job is waiting to hold in all, or 0. Meanwhile the queue gets nothing.
-  std::size_t oldest_needs_ = 0;
+  std::size_t oldest_needs_ GUARDED_BY(mutex_) = 0;
   std::condition_variable_any released_;
 };
 
@@ -109,9 +110,10 @@ class MemorySemaphore::Lease {
   friend class MemorySemaphore;
 
   Shortage grow_scan(std::size_t needed, std::size_t wanted, const CallContext& context);
-  void hold(std::size_t bytes);
-  void set_held(std::size_t bytes);
-  bool has_no_rival() const { return semaphore_.reserved_ == held_ && semaphore_.queue_.empty(); }
+  void hold(std::size_t bytes) REQUIRES_LOCK(semaphore_.mutex_);
+  bool has_no_rival() const REQUIRES_LOCK(semaphore_.mutex_) {
+    return semaphore_.reserved_ == held_ && semaphore_.queue_.empty();
+  }
 
   MemorySemaphore& semaphore_;
   Priority priority_ = Priority::review;

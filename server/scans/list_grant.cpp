@@ -1,7 +1,6 @@
 #include "server/scans/list_grant.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
@@ -11,19 +10,13 @@
 #include "cluster/client/url.hpp"
 #include "cluster/store/installed_crds.hpp"
 #include "server/telemetry/log.hpp"
+#include "validation/rules/built_in_names.hpp"
 
 namespace crdgate {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// The chart's ValidatingAdmissionPolicy refuses a whole write that names one of these.
-constexpr auto built_in_api_groups = std::to_array<std::string_view>(
-    {"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io",
-     "authentication.k8s.io", "authorization.k8s.io", "certificates.k8s.io", "coordination.k8s.io",
-     "discovery.k8s.io", "events.k8s.io", "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io",
-     "networking.k8s.io", "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io", "scheduling.k8s.io",
-     "storage.k8s.io", "storagemigration.k8s.io"});
 constexpr int most_role_writes = 8;
 /// After this long, a CRD that is still refused is waited for again, since its binding may be new.
 constexpr auto memory_of_refusal = 2min;
@@ -42,7 +35,7 @@ Value rules_for(const std::set<std::string>& crds) {
   }
   Value rules;
   for (auto& [group, plurals] : plurals_by_group) {
-    rules.push(rule_for(Value::array({"list"}), group, std::move(plurals)));
+    rules.push(rule_for(Value::array({"list", "watch"}), group, std::move(plurals)));
   }
   return rules;
 }
@@ -56,13 +49,13 @@ ListGrant::ListGrant(ApiClient& client, std::string role)
       thread_([this](const std::stop_token& stop) { repeat(stop); }) {}
 
 bool ListGrant::may_grant(std::string_view crd) {
-  return std::ranges::count(built_in_api_groups, group_of(crd)) == 0;
+  return built_in_group_named(group_of(crd)) == nullptr;
 }
 
 bool ListGrant::is_about_to_allow(std::string_view crd, const CallContext& context) {
   if (!may_grant(crd) || !extend_to(crd, context)) return false;
   const auto now = std::chrono::steady_clock::now();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(first_refusals_,
                 [&](const auto& refusal) { return now > refusal.second + memory_of_refusal; });
   return now < first_refusals_.emplace(crd, now).first->second + time_to_take_effect;
@@ -108,7 +101,7 @@ std::string ListGrant::update_role(std::string_view crd, const CallContext& cont
   role.set("rules", std::move(rules));
   if (is_up_to_date) return "";
   client_.replace(path_, role, context);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   first_refusals_.clear();
   return "";
 }
@@ -128,7 +121,7 @@ bool ListGrant::policy_is_in_force(Value role, const CallContext& context) {
 }
 
 void ListGrant::expect_change() {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   expects_change_ = true;
   change_expected_.notify_one();
 }
@@ -148,14 +141,15 @@ void ListGrant::repeat(const std::stop_token& stop) {
       if (stop.stop_requested()) return;
       log(LogLevel::warning, "auto-grant failed", Value::object({{"failure", error.what()}}));
     }
-    std::unique_lock lock(mutex_);
-    change_expected_.wait_for(lock, stop, is_settled ? 60s : 5s, [this] { return expects_change_; });
-    if (!expects_change_) continue;
-    expects_change_ = false;
-    lock.unlock();
     // The API server stores a CRD only after its review, and a chart brings many at once.
-    sleep_unless_stopped(stop, 1s);
+    if (await_change(stop, is_settled ? 60s : 5s)) sleep_unless_stopped(stop, 1s);
   }
+}
+
+bool ListGrant::await_change(const std::stop_token& stop, std::chrono::seconds time) {
+  const MutexLock lock(mutex_);
+  change_expected_.wait_for(mutex_, stop, time, [this]() REQUIRES_LOCK(mutex_) { return expects_change_; });
+  return std::exchange(expects_change_, false);
 }
 
 }  // namespace crdgate

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <condition_variable>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 
 #include "cluster/client/client.hpp"
 #include "server/telemetry/metric_family.hpp"
+#include "system/mutex.hpp"
 
 namespace crdgate {
 
@@ -39,6 +39,8 @@ class ListGrant {
 
  private:
   void repeat(const std::stop_token& stop);
+  /// Returns whether `expect_change` was called.
+  bool await_change(const std::stop_token& stop, std::chrono::seconds time);
   /// Brings the role up to date, with `crd` in it unless that is empty. False if the role cannot be used.
   bool extend_to(std::string_view crd, const CallContext& context);
   /// Returns why the role cannot be used, or "".
@@ -52,11 +54,11 @@ class ListGrant {
   CallMutex updating_;
   std::optional<std::string> logged_fault_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any change_expected_;
-  bool expects_change_ = false;
+  bool expects_change_ GUARDED_BY(mutex_) = false;
   /// By CRD, since the role was last written.
-  std::map<std::string, std::chrono::steady_clock::time_point> first_refusals_;
+  std::map<std::string, std::chrono::steady_clock::time_point> first_refusals_ GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

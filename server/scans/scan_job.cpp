@@ -1,6 +1,7 @@
 #include "server/scans/scan_job.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "server/memory/job_memory.hpp"
@@ -13,14 +14,18 @@ using namespace std::chrono_literals;
 using Stage = ScanProgress::Stage;
 
 constexpr auto publishing_interval = 100ms;
+constexpr std::size_t longest_scan_failure = 200;
 
 }  // namespace
 
-ScanJob::ScanJob(ScanTask task, std::unique_ptr<MemorySemaphore::Lease> input)
-    : task_(std::move(task)), lease_(std::move(input)) {}
+ScanJob::ScanJob(ScanOrder order, std::unique_ptr<MemorySemaphore::Lease> input)
+    : task_(std::move(order.task)),
+      lease_(std::move(input)),
+      results_(std::move(order.earlier)),
+      evidence_(order.age) {}
 
 bool ScanJob::run(const std::function<void(std::size_t)>& on_read) {
-  set_stage(Stage::running, {});
+  set_stage(Stage::running);
   auto lease = std::make_unique<MemorySemaphore::Lease>(lease_->semaphore(), MemorySemaphore::Priority::scan);
   // Each call to the cluster has a timeout of its own.
   CallContext context(deadline_in(24h), stop_.get_token());
@@ -29,57 +34,73 @@ bool ScanJob::run(const std::function<void(std::size_t)>& on_read) {
   context.limits.expired = [this] { return is_stopped(); };
 
   Deadline next_publication;
-  std::size_t seen = 0;
   std::size_t uncounted = 0;
-  std::pair<std::size_t, std::size_t> published;
-  const ScanObserver publish = [&](std::size_t number, const ScanResult& result) {
-    if (result.seen != std::exchange(seen, result.seen) && seen > 0) ++uncounted;
+  std::tuple<std::size_t, std::size_t, ListStatus::Outcome> published;
+  const ScanObserver publish = [&](std::size_t number, const ScanResult& result, ScanNews news) {
+    if (news == ScanNews::object) ++uncounted;
     // The list may stall after any object, so only the count of objects can wait.
-    const std::pair latest(result.expected, result.harmful_changes);
-    if (std::exchange(published, latest) == latest && seen > 0 && time_until(next_publication) > 0ms) return;
+    const bool is_routine = news == ScanNews::object &&
+                            published == std::tuple(number, result.harmful_changes, result.status.outcome);
+    if (is_routine && time_until(next_publication) > 0ms) return;
+    published = {number, result.harmful_changes, result.status.outcome};
     next_publication = deadline_in(publishing_interval);
     on_read(std::exchange(uncounted, 0));
     memory.release_spare();
-    const std::scoped_lock lock(mutex_);
-    results_.resize(std::max(results_.size(), number + 1));
-    results_[number] = result;
+    const MutexLock lock(mutex_);
+    results_.at(number) = result;
   };
 
-  std::vector<ScanResult> results;
-  std::string failure;
+  std::vector<ScanResult> final_results;
   try {
-    results = task_(context, publish);
+    final_results = task_(context, results(), publish);
   } catch (const std::exception& error) {
-    failure = memory.shortage() != Shortage::none ? memory.describe_shortage()
-                                                  : printable(shorten(error.what(), 200));
+    final_results = results();
+    for (ScanResult& result : final_results) {
+      result.status = {ListStatus::Outcome::failed,
+                       memory.shortage() != Shortage::none
+                           ? memory.describe_shortage()
+                           : printable(shorten(error.what(), longest_scan_failure)),
+                       "Try again, or check them with crdgate diff --cluster, which has more memory."};
+    }
   }
   on_read(uncounted);
   // A stop ends the list as failed, which a review that still holds this job must not take for a verdict.
   if (is_stopped() || memory.shortage() == Shortage::contended) {
-    set_stage(Stage::queued, {});
+    set_stage(Stage::queued);
     return false;
   }
-  set_stage(Stage::finished, std::move(results), std::move(failure));
+  {
+    const MutexLock lock(mutex_);
+    results_ = std::move(final_results);
+  }
+  set_stage(Stage::finished);
   lease->end_job(memory.used());
   task_ = nullptr;
   lease_ = std::move(lease);
   return true;
 }
 
-void ScanJob::set_stage(Stage stage, std::vector<ScanResult> results, std::string failure) {
-  const std::scoped_lock lock(mutex_);
+void ScanJob::set_stage(Stage stage) {
+  const MutexLock lock(mutex_);
   stage_ = stage;
-  results_ = std::move(results);
-  failure_ = std::move(failure);
   (stage == Stage::finished ? finished_at_ : started_at_) = Clock::now();
+  if (stage == Stage::running && evidence_.follow_ups == 0) evidence_.vouched_at = started_at_;
 }
 
 ScanProgress ScanJob::progress() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto now = Clock::now();
-  ScanProgress progress{.stage = stage_, .age = now - queued_at_};
-  if (stage_ != Stage::queued)
+  const auto is_listed = [](const ScanResult& result) { return result.status.complete(); };
+  ScanProgress progress{
+      .stage = stage_,
+      .age = now - queued_at_,
+      .has_listed_all = std::ranges::all_of(results_, is_listed),
+      .has_gaps = stage_ == Stage::finished && !std::ranges::all_of(results_, &ScanResult::checked_all),
+      .evidence = evidence_,
+      .finished_at = finished_at_};
+  if (stage_ != Stage::queued) {
     progress.running_time = (stage_ == Stage::finished ? finished_at_ : now) - started_at_;
+  }
   for (const ScanResult& result : results_) {
     progress.read += result.seen;
     progress.total += result.expected;
@@ -89,24 +110,8 @@ ScanProgress ScanJob::progress() const {
 }
 
 std::vector<ScanResult> ScanJob::results() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return results_;
-}
-
-std::string ScanJob::failure() const {
-  const std::scoped_lock lock(mutex_);
-  return failure_;
-}
-
-bool ScanJob::has_gaps() const {
-  const std::scoped_lock lock(mutex_);
-  return stage_ == Stage::finished &&
-         (!failure_.empty() || !std::ranges::all_of(results_, &ScanResult::checked_all));
-}
-
-std::size_t ScanJob::count_deferral() {
-  const std::scoped_lock lock(mutex_);
-  return deferrals_++;
 }
 
 }  // namespace crdgate

@@ -4,20 +4,45 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "server/memory/memory_semaphore.hpp"
 #include "system/call_context.hpp"
-#include "validation/impact/object_scan.hpp"
+#include "system/mutex.hpp"
+#include "validation/verdict/scan.hpp"
 
 namespace crdgate {
 
-using ScanObserver = std::function<void(std::size_t, const ScanResult&)>;
-/// Does the scans of one plan, within the context's limits and until its stop.
-using ScanTask = std::function<std::vector<ScanResult>(const CallContext&, const ScanObserver&)>;
+/// Does the scans of one plan, within the context's limits and until its stop. It goes on from the results
+/// that it is given, as `scan_objects` does.
+using ScanTask =
+    std::function<std::vector<ScanResult>(const CallContext&, std::vector<ScanResult>, const ScanObserver&)>;
+
+/// How old the evidence in a job's results is.
+struct EvidenceAge {
+  using TimePoint = std::chrono::steady_clock::time_point;
+
+  /// No object was read before this.
+  TimePoint read_since;
+  /// The API server has vouched that the final results cover every write that was acknowledged before this.
+  TimePoint vouched_at;
+  /// How many jobs have only followed later writes since then.
+  std::size_t follow_ups = 0;
+};
+
+/// What a job is to do.
+struct ScanOrder {
+  ScanTask task;
+  /// What the task holds before it runs.
+  std::size_t input_bytes = 0;
+  /// What a review or an earlier job has read, for each scan of the plan.
+  std::vector<ScanResult> earlier;
+  /// With no follow-ups, the task must have its results vouched for, and `vouched_at` is set when it starts.
+  EvidenceAge age;
+};
 
 struct ScanProgress {
   enum class Stage { queued, running, finished };
@@ -31,13 +56,19 @@ struct ScanProgress {
   /// Since the job was queued, and since it began to run.
   std::chrono::steady_clock::duration age{};
   std::chrono::steady_clock::duration running_time{};
+  /// Every list is complete, so only later writes are left to follow.
+  bool has_listed_all = false;
+  /// It has finished without checking every object.
+  bool has_gaps = false;
+  EvidenceAge evidence;
+  EvidenceAge::TimePoint finished_at;
 };
 
 /// The scan for one update, which outlives the reviews that ask for it. For any number of threads.
 class ScanJob {
  public:
-  /// `input` covers what the task holds before it runs.
-  ScanJob(ScanTask task, std::unique_ptr<MemorySemaphore::Lease> input);
+  /// `input` covers the order's `input_bytes`.
+  ScanJob(ScanOrder order, std::unique_ptr<MemorySemaphore::Lease> input);
 
   /// Runs the task on this thread, and counts its objects in `on_read`. Returns false if it was
   /// stopped, or if other work held the memory that it needs, so that it must run again.
@@ -46,34 +77,26 @@ class ScanJob {
   bool is_stopped() const { return stop_.stop_requested(); }
 
   ScanProgress progress() const;
-  /// Those so far. Some may be missing or unfinished.
+  /// One for each scan of the plan. Until the job has finished, only their harm counts.
   std::vector<ScanResult> results() const;
-  /// Why the task ended with no results, as a clause, or "".
-  std::string failure() const;
-  /// Whether it has ended without checking every object.
-  bool has_gaps() const;
-
-  /// Counts an answer of "not yet", and returns how many there were before it.
-  std::size_t count_deferral();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void set_stage(ScanProgress::Stage stage, std::vector<ScanResult> results, std::string failure = {});
+  void set_stage(ScanProgress::Stage stage);
 
-  /// Only `run` uses these. Once the task has ended, the lease covers the results.
+  /// Only `run` uses the task and the lease. Once the task has ended, the lease covers the results.
   ScanTask task_;
   std::unique_ptr<MemorySemaphore::Lease> lease_;
   std::stop_source stop_;
 
-  mutable std::mutex mutex_;
-  ScanProgress::Stage stage_ = ScanProgress::Stage::queued;
-  std::vector<ScanResult> results_;
-  std::string failure_;
-  Clock::time_point queued_at_ = Clock::now();
-  Clock::time_point started_at_;
-  Clock::time_point finished_at_;
-  std::size_t deferrals_ = 0;
+  mutable Mutex mutex_;
+  ScanProgress::Stage stage_ GUARDED_BY(mutex_) = ScanProgress::Stage::queued;
+  std::vector<ScanResult> results_ GUARDED_BY(mutex_);
+  EvidenceAge evidence_ GUARDED_BY(mutex_);
+  const Clock::time_point queued_at_ = Clock::now();
+  Clock::time_point started_at_ GUARDED_BY(mutex_);
+  Clock::time_point finished_at_ GUARDED_BY(mutex_);
 };
 
 }  // namespace crdgate

@@ -91,7 +91,7 @@ EventRecorder::EventRecorder(ApiClient& client)
     : client_(client), thread_([this](const std::stop_token& stop) { drain(stop); }) {}
 
 void EventRecorder::post(Event event) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (queue_.size() >= most_waiting) {
     ++dropped_;
     return;
@@ -104,16 +104,22 @@ bool EventRecorder::ensure(const Event& event, const std::stop_token& stop) {
   return write(event, false, stop);
 }
 
+std::optional<Event> EventRecorder::await_event(const std::stop_token& stop) {
+  const MutexLock lock(mutex_);
+  if (!posted_.wait(mutex_, stop, [this]() REQUIRES_LOCK(mutex_) { return !queue_.empty(); }))
+    return std::nullopt;
+  Event event = std::move(queue_.front());
+  queue_.pop_front();
+  return event;
+}
+
 void EventRecorder::drain(const std::stop_token& stop) {
   // At shutdown, the Events that are waiting get two more seconds to be written.
   for (Deadline last_call = Deadline::max(); time_until(last_call) > 0s;) {
-    std::unique_lock lock(mutex_);
-    if (!posted_.wait(lock, stop, [this] { return !queue_.empty(); })) return;
-    const Event event = std::move(queue_.front());
-    queue_.pop_front();
-    lock.unlock();
+    const std::optional<Event> event = await_event(stop);
+    if (!event) return;
     if (stop.stop_requested()) last_call = std::min(last_call, deadline_in(2s));
-    write(event, true, {});
+    write(*event, true, {});
   }
 }
 

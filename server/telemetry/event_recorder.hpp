@@ -3,12 +3,13 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
 #include "server/telemetry/event.hpp"
 #include "server/telemetry/metric_family.hpp"
+#include "system/mutex.hpp"
 
 namespace crdgate {
 
@@ -30,6 +31,8 @@ class EventRecorder {
   MetricFamilies metric_families() const;
 
  private:
+  /// Nothing once a stop is requested and no Event is left.
+  std::optional<Event> await_event(const std::stop_token& stop);
   void drain(const std::stop_token& stop);
   bool write(const Event& event, bool raises_count, const std::stop_token& stop);
 
@@ -38,9 +41,9 @@ class EventRecorder {
   std::atomic<std::size_t> failed_ = 0;
   std::atomic<std::size_t> dropped_ = 0;
   std::atomic<bool> is_failing_ = false;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any posted_;
-  std::deque<Event> queue_;
+  std::deque<Event> queue_ GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

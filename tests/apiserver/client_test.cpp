@@ -85,8 +85,10 @@ TEST_CASE("a real collection is paged and counted") {
     return pager.total();
   };
   CHECK(total_after_one_page({.path = path, .metadata_only = true, .page_size = 2}) == 7);
+  CHECK(seen == "m0 m1 ");
   // The server does not count under a selector.
   CHECK(total_after_one_page({.path = path + "?labelSelector=" + url_escape("odd=0"), .page_size = 1}) == 0);
+  CHECK(plane.kubectl({"get", "configmap", "m6", "-n", "paging", "-o", "name"}).out == "configmap/m6\n");
 }
 
 TEST_CASE("a user of the control plane has only the rules given") {

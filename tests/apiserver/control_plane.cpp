@@ -49,11 +49,12 @@ std::filesystem::path find_binaries() {
 
 }  // namespace
 
-ControlPlane::ControlPlane(std::filesystem::path binaries)
+ControlPlane::ControlPlane(std::filesystem::path binaries, bool notifies_progress)
     : binaries_(std::move(binaries)), etcd_url_(loopback_url()), port_(free_port()), token_(random_token()) {
-  etcd_.emplace(Command{program("etcd"), "--data-dir=" + files_ / "etcd", "--listen-client-urls=" + etcd_url_,
-                        "--advertise-client-urls=" + etcd_url_, "--listen-peer-urls=" + loopback_url(),
-                        "--unsafe-no-fsync"});
+  etcd_.emplace(Command{
+      program("etcd"), "--data-dir=" + files_ / "etcd", "--listen-client-urls=" + etcd_url_,
+      "--advertise-client-urls=" + etcd_url_, "--listen-peer-urls=" + loopback_url(), "--unsafe-no-fsync",
+      std::string("--experimental-watch-progress-notify-interval=") + (notifies_progress ? "1s" : "1h")});
   for (const auto& [name, subject] : {std::pair<std::string, std::string>{"apiserver", "/CN=apiserver"},
                                       {"client", "/O=system:masters/CN=certified-admin"}}) {
     output_of({"openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", subject,

@@ -20,8 +20,11 @@ inline const std::string crds_path = "/apis/apiextensions.k8s.io/v1/customresour
 /// configuration before the test ends.
 class ControlPlane {
  public:
-  /// `binaries` is the folder with etcd, kube-apiserver and kubectl.
-  explicit ControlPlane(std::filesystem::path binaries);
+  /// `binaries` is the folder with etcd, kube-apiserver and kubectl. Unless etcd notifies its progress, the
+  /// watch cache of an idle kind never reaches the current revision.
+  explicit ControlPlane(std::filesystem::path binaries, bool notifies_progress = true);
+
+  const std::filesystem::path& binaries() const { return binaries_; }
 
   /// An administrator's kubeconfig, and a client made from it.
   std::string kubeconfig() const { return files_ / "kubeconfig"; }

@@ -83,9 +83,8 @@ void check_list_reader(std::string_view input, const std::optional<Value>& parse
 }
 
 struct ListStore : ObjectSource, CrdIndex {
-  ListStatus for_each_object(const Crd& /*crd*/, std::string_view /*version*/,
-                             const ObjectVisitor& visitor) override {
-    for (const Value& object : objects) visitor.on_item(project(object, *visitor.projection));
+  ListStatus for_each_object(const Crd& /*crd*/, std::string_view /*version*/, ObjectSink& sink) override {
+    for (const Value& object : objects) sink.add(project(object, *sink.projection()));
     return {};
   }
   ListStatus count_objects(const Crd& /*crd*/, std::string_view /*version*/, std::size_t /*samples*/,

@@ -1,9 +1,11 @@
 #include "tests/support/webhook.hpp"
 
 #include <stdexcept>
+#include <thread>
 
 #include <fmt/format.h>
 
+#include "system/deadline.hpp"
 #include "tests/support/wait.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
@@ -62,11 +64,14 @@ Value Webhook::ask(std::string_view review) const {
 }
 
 Value Webhook::await_verdict(std::string_view review, std::string_view target) const {
-  HttpReply reply;
-  if (!wait_until([&] { return !asks_to_retry(reply = post(review, target)); }, std::chrono::minutes(2))) {
-    throw std::runtime_error("no verdict came: " + reply.body);
+  for (const Deadline end = deadline_in(std::chrono::minutes(2));;) {
+    const HttpReply reply = post(review, target);
+    if (!asks_to_retry(reply)) return parse_json(reply.body)["response"];
+    if (deadline_in({}) > end) throw std::runtime_error("no verdict came: " + reply.body);
+    const Value answer = reply.status == 200 ? parse_json(reply.body) : Value();
+    std::this_thread::sleep_for(std::chrono::seconds(
+        std::max<std::int64_t>(answer["response"]["status"]["details"]["retryAfterSeconds"].integer(), 1)));
   }
-  return parse_json(reply.body)["response"];
 }
 
 double Webhook::metric(std::string_view series) const {

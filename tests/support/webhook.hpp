@@ -33,7 +33,7 @@ class Webhook {
 
   /// The `response` of the answer to a review. Throws if the API server would count the call as failed.
   Value ask(std::string_view review) const;
-  /// The same, asking again at once for as long as the answer is "not yet".
+  /// The same, asking again after each "not yet" and its pause, as kubectl does.
   Value await_verdict(std::string_view review, std::string_view target = "/validate?timeout=10s") const;
 
   /// The value of a series, written as /metrics has it, or -1 if there is none.

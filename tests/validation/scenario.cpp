@@ -6,11 +6,10 @@ namespace crdgate::test {
 
 using Part = Example::Part;
 
-ListStatus FakeStore::for_each_object(const Crd& /*crd*/, std::string_view version,
-                                      const ObjectVisitor& visitor) {
+ListStatus FakeStore::for_each_object(const Crd& /*crd*/, std::string_view version, ObjectSink& sink) {
   scans.emplace_back(version);
   for (const Value& object : objects) {
-    visitor.on_item(visitor.projection != nullptr ? project(object, *visitor.projection) : object);
+    sink.add(sink.projection() != nullptr ? project(object, *sink.projection()) : object);
   }
   return objects_reading;
 }

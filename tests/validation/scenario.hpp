@@ -12,7 +12,7 @@ namespace crdgate::test {
 
 /// A store whose content, and whose faults, a test sets.
 struct FakeStore : ObjectSource, CrdIndex {
-  ListStatus for_each_object(const Crd& crd, std::string_view version, const ObjectVisitor& visitor) override;
+  ListStatus for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) override;
   ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
                            const std::function<void(Value)>& visit) override;
   ListStatus for_each_name_holder(const Crd& crd,

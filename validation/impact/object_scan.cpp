@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "validation/impact/scan_projection.hpp"
+
 namespace crdgate {
+namespace {
+
+/// True also if the tally has more objects than names, since this one may be among those.
+bool may_hold(const ObjectTally& tally, const Value& metadata) {
+  return tally.count > tally.named.size() ||
+         std::ranges::any_of(tally.named, [&](const HarmedObject& object) {
+           return object.name == metadata["name"].text() &&
+                  object.namespace_name == metadata["namespace"].text();
+         });
+}
+
+}  // namespace
 
 ScanResult ScanResult::unstarted(const PlannedScan& scan) {
   ScanResult result;
@@ -18,11 +32,13 @@ bool ScanResult::checked_all() const {
 }
 
 ObjectScan::ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-                       std::size_t most_named)
+                       std::size_t most_named, ScanResult earlier, Observer observe)
     : scan_(scan),
+      projection_(projection_for(scan)),
       most_named_(most_named),
       judge_(plan, scan, validator, meter),
-      result_(ScanResult::unstarted(scan)) {}
+      observe_(std::move(observe)),
+      result_(std::move(earlier)) {}
 
 void ObjectScan::add(Value object) {
   const Value identity =
@@ -34,26 +50,59 @@ void ObjectScan::add_unchecked(const Value& metadata, std::string_view cause) {
   record(metadata, judge_.judge_unreadable(cause));
 }
 
+void ObjectScan::expect(std::size_t total) {
+  result_.expected = total;
+  observe_(result_, ScanNews::list);
+}
+
 void ObjectScan::restart() {
-  const std::size_t expected = result_.expected;
-  result_ = ScanResult::unstarted(scan_);
-  result_.expected = expected;
+  result_.status = ListStatus::unfinished();
+  result_.seen = 0;
+  for (std::vector<Impact>& of_pair : result_.impacts) {
+    for (Impact& impact : of_pair) {
+      impact = {.harmed = std::move(impact.harmed)};
+      for (const auto& [level, tally] : impact.harmed) unconfirmed_.emplace(&impact, level);
+    }
+  }
+  observe_(result_, ScanNews::list);
+}
+
+void ObjectScan::set_status(ListStatus status) {
+  if (status.complete()) {
+    if (result_.status.complete()) result_.seen = status.position.count;
+    for (const auto& [impact, level] : std::exchange(unconfirmed_, {})) {
+      impact->harmed.erase(level);
+      if (level == HarmLevel::serious) --result_.harmful_changes;
+    }
+  }
+  result_.status = std::move(status);
+  observe_(result_, ScanNews::list);
 }
 
 void ObjectScan::record(const Value& metadata, const std::vector<Harms>& harms) {
+  const bool is_later_write = result_.status.complete();
   for (std::size_t pair = 0; pair < harms.size(); ++pair) {
     for (const auto& [change, harm] : harms[pair]) {
       Impact& impact = result_.impacts[pair][change];
       if (harm.level == HarmLevel::serious && impact.worst() != HarmLevel::serious) ++result_.harmful_changes;
+      if (is_later_write) {
+        record_write(impact, metadata, harm);
+        continue;
+      }
+      if (unconfirmed_.erase({&impact, harm.level}) > 0) impact.harmed.erase(harm.level);
       impact.add(metadata, harm, most_named_);
     }
   }
-  ++result_.seen;
+  ++(is_later_write ? later_writes_ : result_.seen);
+  observe_(result_, ScanNews::object);
 }
 
-ScanResult ObjectScan::finish(ListStatus listing) && {
-  result_.status = std::move(listing);
-  return std::move(result_);
+/// Leaves out what may have been counted for this object already.
+void ObjectScan::record_write(Impact& impact, const Value& metadata, Harm harm) const {
+  const auto tally = impact.harmed.find(harm.level);
+  if (tally != impact.harmed.end() && may_hold(tally->second.objects, metadata)) harm.level = HarmLevel::none;
+  if (harm.gap.possible <= impact.gap.possible && may_hold(impact.unchecked, metadata)) harm.gap = {};
+  impact.add(metadata, harm, most_named_);
 }
 
 }  // namespace crdgate

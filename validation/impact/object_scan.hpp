@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <functional>
+#include <set>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "validation/impact/impact.hpp"
 #include "validation/impact/judge.hpp"
-#include "validation/model/list_status.hpp"
+#include "validation/model/sources.hpp"
 
 namespace crdgate {
 
@@ -27,33 +30,49 @@ struct ScanResult {
   std::vector<std::vector<Impact>> impacts;
 };
 
-/// Adds up what the Judge says of the objects of one PlannedScan. The caller lists them.
-class ObjectScan {
+/// What has changed a ScanResult: one more object, or the list's length, restart or end.
+enum class ScanNews { object, list };
+
+/// Adds up what the Judge says of the objects of one PlannedScan. The caller lists them. Once a list is
+/// complete, each further object is taken for a later write.
+///
+/// Harm that was read stays in the result until a later list is complete without it.
+class ObjectScan final : public ObjectSink {
  public:
-  /// All of these must outlive the scan. It keeps the names of up to `most_named` objects for each change.
+  using Observer = std::function<void(const ScanResult&, ScanNews)>;
+
+  /// The references must outlive the scan. It goes on from `earlier`, and keeps the names of up to
+  /// `most_named` objects for each change.
   ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-             std::size_t most_named);
+             std::size_t most_named, ScanResult earlier, Observer observe);
 
-  /// An object as the list at `read_at` gives it, reduced by `projection_for`. Throws JobStopped.
-  void add(Value object);
-  /// An object that could not be read. No change is checked on it.
-  void add_unchecked(const Value& metadata, std::string_view cause);
-  void expect(std::size_t count) { result_.expected = count; }
-  /// Forgets the objects so far.
-  void restart();
+  const Projection* projection() const override { return &projection_; }
+  bool needs_only_metadata() const override { return scan_.reads_only_metadata(); }
+  /// Throws JobStopped.
+  void add(Value object) override;
+  void add_unchecked(const Value& metadata, std::string_view cause) override;
+  void expect(std::size_t total) override;
+  void restart() override;
 
-  const ScanResult& so_far() const { return result_; }
+  /// How the list ended, or the attempt to catch up with later writes.
+  void set_status(ListStatus status);
 
-  /// `listing` tells how the list ended.
-  ScanResult finish(ListStatus listing) &&;
+  const ScanResult& result() const { return result_; }
+  std::size_t later_writes() const { return later_writes_; }
 
  private:
   void record(const Value& metadata, const std::vector<Harms>& harms);
+  void record_write(Impact& impact, const Value& metadata, Harm harm) const;
 
   const PlannedScan& scan_;
+  const Projection projection_;
   std::size_t most_named_;
   Judge judge_;
+  Observer observe_;
   ScanResult result_;
+  /// The tallies that an earlier list has left, and that the present one has not confirmed yet.
+  std::set<std::pair<Impact*, HarmLevel>> unconfirmed_;
+  std::size_t later_writes_ = 0;
 };
 
 }  // namespace crdgate

@@ -1,8 +1,17 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace crdgate {
+
+/// The state of a cluster's objects that a reader has seen whole, and from which it can follow later writes.
+struct ListPosition {
+  /// Of etcd.
+  std::uint64_t revision = 0;
+  std::size_t count = 0;
+};
 
 /// How an attempt to list something ended. Only `complete` allows a conclusion from what was not seen.
 struct ListStatus {
@@ -21,6 +30,8 @@ struct ListStatus {
   /// Unless complete: why not, as a clause, and what the user can do about it, as a sentence.
   std::string cause;
   std::string fix;
+  /// For a complete list of a cluster's objects.
+  ListPosition position;
 
   static ListStatus unfinished() {
     return {Outcome::unfinished, "the scan has not finished",

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,14 +12,28 @@
 
 namespace crdgate {
 
-struct ObjectVisitor : ItemVisitor {
-  /// Gets the number of objects, if the source knows it before their end.
-  std::function<void(std::size_t)> on_total;
-  /// The list starts again, so the visitor must forget the objects that it has had.
-  std::function<void()> on_restart;
-  /// The source may leave out all but `metadata`.
-  bool needs_only_metadata = false;
+/// Takes stored objects, one at a time. What it throws passes through the source.
+class ObjectSink {
+ public:
+  virtual ~ObjectSink() = default;
+
+  /// What `add` needs of an object. Null means all of it.
+  virtual const Projection* projection() const { return nullptr; }
+  /// Whether the source may leave out all but `metadata`.
+  virtual bool needs_only_metadata() const { return false; }
+
+  virtual void add(Value object) = 0;
+  /// An object that is past a limit of the parser.
+  virtual void add_unchecked(const Value& metadata, std::string_view cause) = 0;
+  /// The number of objects, if the source knows it before their end.
+  virtual void expect(std::size_t /*total*/) {}
+  /// The list starts again, so the objects so far may come again, or be gone.
+  virtual void restart() = 0;
 };
+
+/// Whether the API server must vouch that a reader has caught up with every write that was acknowledged so
+/// far.
+enum class Vouching { required, if_possible };
 
 /// The objects that are stored where a CRD is to be applied: in a cluster, or in files that stand for one.
 /// They are handed over one at a time, so memory does not grow with their number.
@@ -27,9 +42,17 @@ class ObjectSource {
   virtual ~ObjectSource() = default;
 
   /// Each object of the installed `crd` exactly once, as the server gives it at `version`, or as a file has
-  /// it, and reduced by the visitor's projection. What the visitor throws passes through.
-  virtual ListStatus for_each_object(const Crd& crd, std::string_view version,
-                                     const ObjectVisitor& visitor) = 0;
+  /// it, and reduced by the sink's projection. A complete list has every write that was acknowledged before
+  /// this call.
+  virtual ListStatus for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) = 0;
+
+  /// Passes each object that was created or changed after `from`, once for each write. Returns nothing if
+  /// those writes cannot be had, or cannot be vouched for as required: then the objects must be listed again.
+  virtual std::optional<ListStatus> catch_up(const Crd& /*crd*/, std::string_view /*version*/,
+                                             ListPosition from, Vouching /*vouching*/,
+                                             ObjectSink& /*written*/) {
+    return ListStatus{.position = from};
+  }
 
   /// Sets `count`, and passes up to `samples` of the objects, of which only `metadata` need be there.
   virtual ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples,

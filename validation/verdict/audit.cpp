@@ -1,6 +1,5 @@
 #include "validation/verdict/audit.hpp"
 
-#include "validation/impact/object_scan.hpp"
 #include "validation/rules/conflicts.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/version_users.hpp"
@@ -9,6 +8,30 @@
 #include "validation/verdict/suppressions.hpp"
 
 namespace crdgate {
+namespace {
+
+class AuditSink final : public ObjectSink {
+ public:
+  AuditSink(InvalidObjects& invalid, VersionUsers& users) : invalid_(invalid), users_(users) {}
+
+  void add(Value object) override {
+    invalid_.check(object);
+    users_.check(object["metadata"]);
+  }
+  void add_unchecked(const Value& metadata, std::string_view cause) override {
+    invalid_.add_unchecked(metadata, cause);
+  }
+  void restart() override {
+    invalid_.restart();
+    users_.restart();
+  }
+
+ private:
+  InvalidObjects& invalid_;
+  VersionUsers& users_;
+};
+
+}  // namespace
 
 Verdict analyze_state(const Crd& installed, const AnalysisOptions& options) {
   FindingSink sink(installed.name, options.limits);
@@ -35,21 +58,8 @@ Verdict analyze_stored_objects(const Crd& installed, const AnalysisOptions& opti
   Validator in_cluster(options.release_of_objects(), patterns, meter);
   InvalidObjects invalid(installed, *version, in_cluster, options.objects_named);
   VersionUsers users(installed, options.objects_named);
-  ScanResult progress;
-  ObjectVisitor visitor;
-  visitor.on_item = [&](const Value& object) {
-    invalid.check(object);
-    users.check(object["metadata"]);
-    progress.seen = invalid.seen();
-    if (options.on_progress) options.on_progress(0, progress);
-  };
-  visitor.on_past_limit = std::bind_front(&InvalidObjects::add_unchecked, &invalid);
-  visitor.on_total = [&](std::size_t total) { progress.expected = total; };
-  visitor.on_restart = [&] {
-    invalid.restart();
-    users.restart();
-  };
-  status = options.objects->for_each_object(installed, version->name, visitor);
+  AuditSink objects(invalid, users);
+  status = options.objects->for_each_object(installed, version->name, objects);
   FindingSink sink(installed.name, options.limits);
   invalid.report_to(sink, status.complete());
   users.report_to(sink);

@@ -158,7 +158,7 @@ Verdict conclude(Prepared prepared, std::vector<ScanResult> results, const Analy
 
 Verdict analyze(const Request& request, const AnalysisOptions& options) {
   Prepared prepared = prepare(request, options);
-  std::vector<ScanResult> results = scan_objects(*prepared.plan, options);
+  std::vector<ScanResult> results = scan_objects(*prepared.plan, ScanOptions::of(options));
   return conclude(std::move(prepared), std::move(results), options);
 }
 

@@ -83,9 +83,6 @@ struct AnalysisOptions {
   std::size_t objects_named = std::numeric_limits<std::size_t>::max();
   /// Past one, a scan of stored objects ends as partial; other work throws LimitExceeded.
   Limits limits;
-  /// Called whenever a scan has news, with the number of its scan and that scan's result so
-  /// far.
-  std::function<void(std::size_t, const ScanResult&)> on_progress;
 };
 
 /// A finding that a waiver or an exemption let through.

@@ -41,6 +41,7 @@ TEST_CASE("enforce mode denies a broken CRD, and tells the log, the metrics and 
   CHECK(line["durationMicros"].integer() > 0);
   line.erase("durationMicros");
   line.erase("time");
+  line.erase("denial");
   CHECK(to_json(line) ==
         fmt::format(R"({{"crd":"workers.example.com","decision":"denied","dryRun":false,)"
                     R"("errors":["scale-selector-not-string"],"level":"warning","mode":"enforce",)"

@@ -7,6 +7,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/support/stub_server.hpp"
+#include "tests/support/wait.hpp"
 #include "tests/support/webhook.hpp"
 #include "validation/document/json.hpp"
 
@@ -30,18 +31,14 @@ Answer after_one_page(const Answer& then) {
   };
 }
 
-TEST_CASE("each way in which a list fails gives the designed verdict, a cause and a fix") {
+TEST_CASE("each way in which a list fails is denied, with a cause and a fix") {
   struct Case {
     Answer answer;
     std::string cause;
     std::string fix;
-    bool denies_removal = true;
   };
   const std::vector<Case> cases{
-      {refusing(403), "is not allowed (403)",
-       "example.com: for the webhook, add it to the chart value "
-       "storedObjects.apiGroups",
-       false},
+      {refusing(403), "is not allowed (403)", "--verb=list,watch"},
       {refusing(401), "rejected the credentials", "Renew"},
       {refusing(404), "does not serve them (404)", "established"},
       {after_one_page(refusing(410)), "expired between two pages", "Try again"},
@@ -83,13 +80,64 @@ TEST_CASE("each way in which a list fails gives the designed verdict, a cause an
     const Case& given = cases[i];
     INFO(given.cause);
     const auto [to_removal, to_narrowing, to_deletion] = answers[i].get();
-    CHECK(to_removal["allowed"].boolean() != given.denies_removal);
-    CHECK_THAT(to_json(to_removal),
-               has_text(given.cause) && has_text(given.fix) && !has_text(std::string(stored_value)));
-    CHECK(to_narrowing["allowed"].boolean());
-    CHECK_THAT(to_json(to_narrowing["warnings"]), has_text(given.cause));
-    CHECK(to_deletion["status"]["code"].integer() == 403);
+    for (const Value* answer : {&to_removal, &to_narrowing, &to_deletion}) {
+      CHECK((*answer)["status"]["code"].integer() == 403);
+      CHECK_THAT(to_json(*answer), !has_text(std::string(stored_value)));
+    }
+    for (const Value* answer : {&to_removal, &to_narrowing}) {
+      CHECK_THAT(to_json(*answer), has_text(given.cause) && has_text(given.fix));
+    }
   }
+}
+
+TEST_CASE("a deletion whose count runs out of time, or whose CRD is not served yet, gets no verdict") {
+  std::atomic<bool> is_ready = false;
+  const bool is_slow = GENERATE(true, false);
+  const StubServer api(StubServer::for_each_request([&](const Peer::Request& request, Peer& peer) {
+    if (is_ready || !request.line.starts_with("GET /apis/example.com/")) {
+      return peer.respond(200, R"({"gitVersion": "v1.34.0", "items": [], "metadata": {}})");
+    }
+    if (!is_slow) peer.respond(404, "404 page not found");
+  }));
+  Value stored = parse_json(installed_widgets(""));
+  stored.find("metadata")->set("uid", "1");
+  if (!is_slow) stored.find("status")->erase("conditions");
+  const TempFolder folder;
+  const Webhook webhook({"--kubeconfig", folder.write("kubeconfig", api.kubeconfig())});
+  const std::string deletion = review_of("", to_json(stored));
+  CHECK_THAT(webhook.post(deletion, "/validate?timeout=4s").body,
+             has_text(R"("code":429)") && has_text("could not count"));
+  is_ready = true;
+  CHECK(webhook.ask(deletion)["allowed"] == true);
+}
+
+TEST_CASE("a faulty create is left to the API server only if a consistent read finds the CRD, and it stays") {
+  const auto [now, is_left] = GENERATE(table<std::string, bool>(
+      {{R"({"metadata":{"name":"workers.example.com"}})", true},
+       {R"({"metadata":{"name":"workers.example.com","deletionTimestamp":"2026-01-01T00:00:00Z"}})", false},
+       {"", false}}));
+  const StubServer api(StubServer::for_each_request([item = now](const Peer::Request& request, Peer& peer) {
+    const bool is_cached = request.line.find("resourceVersion=0") != std::string::npos;
+    peer.respond(200, fmt::format(R"({{"gitVersion": "v1.34.0", "items": [{}], "metadata": {{}}}})",
+                                  is_cached ? example_crd("broken") : item));
+  }));
+  const TempFolder folder;
+  const Webhook webhook({"--kubeconfig", folder.write("kubeconfig", api.kubeconfig()), "--audit-interval=0"});
+  CHECK(webhook.ask(review_of(example_crd("broken")))["allowed"] == is_left);
+}
+
+TEST_CASE("a denied dry run, which leaves no Event, is in the log with its message, and in the metrics") {
+  const Webhook webhook;
+  const std::string dry_run = R"("dryRun":true,)";
+  CHECK(webhook.ask(review_of(example_crd("fixed"), "", dry_run))["allowed"] == true);
+  const Value denied = webhook.ask(review_of(example_crd("broken"), "", dry_run));
+  REQUIRE(wait_until([&] { return webhook.logged("review").size() == 2; }));
+  const std::vector<Value> lines = webhook.logged("review");
+  CHECK(lines[0]["denial"].is_null());
+  CHECK(lines[1]["level"] == "warning");
+  CHECK_THAT(std::string(lines[1]["denial"].text()), has_text("labelSelectorPath"));
+  CHECK(lines[1]["denial"] == denied["status"]["message"]);
+  CHECK(webhook.metric(R"(crdgate_reviews_total{decision="denied",dry_run="true",operation="create"})") == 1);
 }
 
 }  // namespace

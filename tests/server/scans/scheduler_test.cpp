@@ -11,9 +11,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-ScanTask ending_with(const ListStatus& status) {
-  return [=](const CallContext&, const ScanObserver&) { return std::vector<ScanResult>{{.status = status}}; };
+ScanOrder ending_with(const ListStatus& status, std::size_t input_bytes = 1) {
+  return {[=](const auto&...) { return std::vector<ScanResult>{{.status = status}}; }, input_bytes};
 }
+
+/// A schedule whose clock moves only when a test moves it.
+struct SetClock {
+  ScanSchedule schedule() {
+    return {.now = [this] { return Deadline(elapsed.load()); }};
+  }
+
+  std::atomic<std::chrono::seconds> elapsed = 0s;
+};
 
 bool finishes(const ScanJob& job) {
   return wait_until([&] { return job.progress().stage == ScanProgress::Stage::finished; });
@@ -23,41 +32,65 @@ TEST_CASE("a scan that nobody comes back for is stopped, and its memory is freed
   MemorySemaphore memory(mib(80));
   Metrics metrics("enforce");
   std::atomic<bool> was_stopped = false;
-  ScanScheduler scheduler(memory, metrics, {.for_retry = 300ms});
-  scheduler.find_or_start(
-      "key",
-      [&](const CallContext& context, const ScanObserver&) {
-        was_stopped = !sleep_unless_stopped(context.stop, 1min);
-        return std::vector<ScanResult>();
-      },
-      mib(1));
+  std::atomic<bool> has_started = false;
+  SetClock clock;
+  ScanScheduler scheduler(memory, metrics, clock.schedule());
+  const auto wait_for_stop = [&](const CallContext& context, const auto&...) {
+    has_started = true;
+    was_stopped = !sleep_unless_stopped(context.stop, 1min);
+    return std::vector<ScanResult>();
+  };
+  scheduler.find_or_start("key", {wait_for_stop, mib(1)});
+  REQUIRE(wait_until([&] { return has_started.load(); }));
+  clock.elapsed = 179s;
+  CHECK(scheduler.find("key") != nullptr);
+  clock.elapsed = 179s + 3min;
   CHECK(wait_until([&] { return was_stopped && memory.reserved() == 0; }));
   CHECK(scheduler.find("key") == nullptr);
 }
 
-TEST_CASE("a result expires however often it is used, and one with gaps serves only one verdict") {
+TEST_CASE("a result is kept for a minute after its verdict, and one with gaps serves only one verdict") {
   MemorySemaphore memory(mib(80));
   Metrics metrics("enforce");
-  ScanScheduler scheduler(memory, metrics, {.least_after_verdict = 200ms, .most_after_verdict = 200ms});
-  const auto whole = scheduler.find_or_start("whole", ending_with({}), 1);
-  const auto partial = scheduler.find_or_start("partial", ending_with({ListStatus::Outcome::failed}), 1);
+  SetClock clock;
+  ScanScheduler scheduler(memory, metrics, clock.schedule());
+  const auto whole = scheduler.find_or_start("whole", ending_with({}));
+  const auto partial = scheduler.find_or_start("partial", ending_with({ListStatus::Outcome::failed}));
   REQUIRE((finishes(*whole) && finishes(*partial)));
 
   CHECK(scheduler.find("partial") == partial);
   scheduler.note_verdict("partial", *partial);
   CHECK(scheduler.find("partial") == nullptr);
-  CHECK(wait_until([&] {
-    scheduler.note_verdict("whole", *whole);
-    return scheduler.find("whole") == nullptr;
-  }));
+  scheduler.note_verdict("whole", *whole);
+  CHECK(scheduler.find("whole") == whole);
+  scheduler.note_verdict("whole", *whole);
+  clock.elapsed = 1min;
+  CHECK(scheduler.find("whole") == nullptr);
+}
+
+TEST_CASE("a request is a retry only if it comes when one is due, and only once") {
+  const auto at = [](std::chrono::seconds time) { return ExpectedRetries::TimePoint(time); };
+  ExpectedRetries retries;
+  retries.expect("alice", {at(0s), 1}, at(10s));
+  CHECK(retries.identify("alice", at(9s)).began == at(9s));
+  CHECK(retries.identify("bob", at(10s)).began == at(10s));
+  CHECK(retries.identify("alice", at(10s)).began == at(0s));
+  CHECK(retries.identify("alice", at(11s)).began == at(11s));
+
+  retries.expect("alice", {at(11s), 1}, at(20s));
+  CHECK(retries.identify("alice", at(26s)).began == at(26s));
+
+  retries.expect("alice", {at(30s), 1}, at(40s));
+  retries.expect("alice", {at(32s), 1}, at(40s));
+  for (int each = 0; each < 2; ++each) CHECK(retries.identify("alice", at(40s)).began == at(32s));
 }
 
 TEST_CASE("queued scans take at most half of the memory, and reviews are estimated within the rest") {
   MemorySemaphore memory(mib(80));
   Metrics metrics("enforce");
   ScanScheduler scheduler(memory, metrics, {.threads = 0});
-  CHECK(scheduler.find_or_start("first", ending_with({}), mib(40)) != nullptr);
-  CHECK(scheduler.find_or_start("second", ending_with({}), 1) == nullptr);
+  CHECK(scheduler.find_or_start("first", ending_with({}, mib(40))) != nullptr);
+  CHECK(scheduler.find_or_start("second", ending_with({})) == nullptr);
   CHECK(memory.largest_estimate() < mib(40));
 }
 
