@@ -124,12 +124,13 @@ networkPolicy:
   # NetworkPolicy peers. If empty, any: the API server's address differs from cluster to cluster.
   webhookFrom: []
   metricsFrom: []
-  # The pods call nothing but the API server.
+  # The pods call the API server, and a conversion webhook when a CRD moves its storage version. Most of those listen on 9443.
   egress:
     - ports:
         - port: 443
         - port: 6443
         - port: 8443
+        - port: 9443
 
 serviceMonitor:
   enabled: false

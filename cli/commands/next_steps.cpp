@@ -22,10 +22,12 @@ bool has_error(const Verdict& verdict, bool (*test)(const Finding&)) {
   });
 }
 
-/// The old schema prunes a field that is new, so it cannot be filled in beforehand.
+/// The old schema prunes a field that is new, so it cannot be filled in beforehand. What a webhook loses is
+/// no fault of the objects.
 bool can_be_repaired(const Finding& finding) {
   return finding.change != nullptr && finding.change->risk != Risk::loses_objects &&
-         finding.change->risk != Risk::breaks_clients && !finding.change->is_new_field;
+         finding.change->risk != Risk::breaks_clients && !finding.change->is_new_field &&
+         finding.rule != &changes::conversion_loses_data;
 }
 
 }  // namespace

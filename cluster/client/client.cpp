@@ -169,7 +169,8 @@ struct ApiClient::State {
       const auto& [code, retry_after, warnings, location] = head;
       if (call.on_warning) std::ranges::for_each(warnings, call.on_warning);
       if (code / 100 == 2) return pooled;
-      if (const auto next = redirected(to, call, head); next && retries < most_retries) {
+      if (const auto next = redirected(to, call, head);
+          next && call.follows_redirects && retries < most_retries) {
         to = *next;
         continue;
       }
@@ -247,6 +248,10 @@ std::string ApiClient::server_version(const CallContext& context) {
     return fmt::format("v1.{}", emulated);
   }
   return std::string(version["gitVersion"].text());
+}
+
+bool ApiClient::is_in_pod() const {
+  return state_->config.is_in_pod;
 }
 
 const std::string& ApiClient::server() const {

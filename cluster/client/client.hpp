@@ -22,6 +22,8 @@ struct ApiCall {
   std::string_view accept = "application/json";
   /// If not, a refusal with `Retry-After` is thrown like any other.
   bool obeys_retry_after = true;
+  /// If not, a redirect is thrown as a refusal, so the body goes to no other address.
+  bool follows_redirects = true;
   /// Given each Warning header of an answer as it was sent: `299 - "text"`.
   std::function<void(std::string_view)> on_warning;
 };
@@ -50,6 +52,8 @@ class ApiClient {
 
   /// The server's URL, for messages.
   const std::string& server() const;
+  /// Whether this process runs in a pod of that cluster, and so can call its Services.
+  bool is_in_pod() const;
 
  private:
   struct State;

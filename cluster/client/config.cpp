@@ -271,7 +271,8 @@ std::optional<ClusterConfig> in_pod_config(const std::string& account_folder) {
   ClusterConfig config{.server = fmt::format("https://{}:{}", is_ipv6 ? '[' + host + ']' : host, port),
                        .authorities = read_small_file(account_folder + "/ca.crt"),
                        .authorities_file = account_folder + "/ca.crt",
-                       .token_file = account_folder + "/token"};
+                       .token_file = account_folder + "/token",
+                       .is_in_pod = true};
   if (const auto url = Url::parse(config.server)) config.proxy = proxy_from_environment(*url);
   return config;
 }

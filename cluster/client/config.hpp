@@ -46,6 +46,8 @@ struct ClusterConfig {
   std::optional<ExecPlugin> exec;
   /// Impersonation and basic authentication.
   NamedTexts headers;
+  /// It is the cluster of the pod that this process runs in.
+  bool is_in_pod = false;
 };
 
 inline constexpr const char* pod_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -56,7 +56,8 @@ WriteDamage WriteCheck::damage_by_round_trip(const Version& former, Value answer
 void WriteCheck::compare(const ObjectView& before, const Value& after, WriteDamage& damage) const {
   const Version& version = *before.version;
   bool loses_data = false;
-  for (const auto& [path, loss, is_changed] : lost_values(before.object, after, version.schema.get())) {
+  for (const auto& [path, loss, is_changed, field] :
+       lost_values(before.object, after, version.schema.get())) {
     if (loss != Loss::data) {
       if (std::ranges::count(damage.lesser_losses, path) == 0) damage.lesser_losses.push_back(path);
       continue;

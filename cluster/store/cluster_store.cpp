@@ -6,6 +6,7 @@
 
 #include "cluster/client/paging.hpp"
 #include "cluster/client/url.hpp"
+#include "cluster/store/conversion.hpp"
 #include "cluster/store/installed_crds.hpp"
 #include "validation/document/text.hpp"
 #include "validation/rules/webhook_access.hpp"
@@ -198,6 +199,10 @@ ObjectReader ClusterObjects::reader_of(const Crd& crd, std::string_view version)
 bool ClusterObjects::is_about_to_end(const ClusterError& error, const Crd& crd) const {
   if (error.code == 404) return !crd.is_established();
   return error.code == 403 && reading_.request_access && reading_.request_access(crd, context_);
+}
+
+std::unique_ptr<Converter> ClusterObjects::converter_for(const Crd& crd) {
+  return converter_in_cluster(client_, crd, context_);
 }
 
 WebhookAccess ClusterObjects::webhook_access(const Crd& crd) {

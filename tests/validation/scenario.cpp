@@ -6,6 +6,43 @@ namespace crdgate::test {
 
 using Part = Example::Part;
 
+namespace {
+
+struct FakeWebhook : Converter {
+  explicit FakeWebhook(FakeStore& owner) : store(owner) {}
+
+  ConvertedObjects convert(std::span<const Value> objects, std::string_view version) override {
+    if (!store.reaches_webhook) return {ConvertedObjects::Outcome::failed, {}, "it is firewalled"};
+    store.batches.push_back(objects.size());
+    return edited(objects, version);
+  }
+
+  ConvertedObjects read_at_both(const Value& metadata, std::string_view /*one*/,
+                                std::string_view other) override {
+    const auto object = std::ranges::find(store.objects, metadata["name"],
+                                          [](const Value& o) { return o["metadata"]["name"]; });
+    ConvertedObjects both = edited({&*object, 1}, other);
+    both.objects.insert(both.objects.begin(), *object);
+    return both;
+  }
+
+  ConvertedObjects edited(std::span<const Value> objects, std::string_view version) const {
+    ConvertedObjects result{.objects = {objects.begin(), objects.end()}};
+    for (Value& object : result.objects) {
+      if (!store.convert(object, version)) return {ConvertedObjects::Outcome::refused};
+    }
+    return result;
+  }
+
+  FakeStore& store;
+};
+
+}  // namespace
+
+std::unique_ptr<Converter> FakeStore::converter_for(const Crd& /*crd*/) {
+  return convert ? std::make_unique<FakeWebhook>(*this) : nullptr;
+}
+
 ListStatus FakeStore::for_each_object(const Crd& /*crd*/, std::string_view version, ObjectSink& sink) {
   scans.emplace_back(version);
   for (const Value& object : objects) {

@@ -24,6 +24,8 @@ struct FakeStore : ObjectSource, CrdIndex {
   /// Refused for the group ungranted.example, and unknown for unknown.example.
   WebhookAccess webhook_access(const Crd& crd) override;
 
+  std::unique_ptr<Converter> converter_for(const Crd& crd) override;
+
   /// Adds a widget named `prod/widget-N` with this content.
   void add(std::string_view content);
 
@@ -33,6 +35,14 @@ struct FakeStore : ObjectSource, CrdIndex {
   /// How reading ends, after all of the above has been handed over.
   ListStatus objects_reading;
   ListStatus names_reading;
+  /// The conversion webhook: it edits an object, or refuses it by returning false. With none, the store is
+  /// files.
+  std::function<bool(Value& object, std::string_view version)> convert = [](Value&, std::string_view) {
+    return true;
+  };
+  bool reaches_webhook = true;
+  /// The number of objects in each call of that webhook.
+  std::vector<std::size_t> batches;
   /// The versions that objects were asked for at.
   std::vector<std::string> scans;
 };

@@ -104,6 +104,30 @@ inline constexpr Rule served_versions_smaller{
                "object, properties: {size: {type: integer}}}}}",
      .stored = "{size: 3}"}};
 
+inline constexpr Rule conversion_loses_data{
+    "conversion-loses-data",
+    Category::upgrade,
+    Severity::error,
+    "Storage moves to another version, and the conversion webhook loses or changes a stored value on the way there and back, or refuses an object.",
+    "Objects look whole until their next write, which stores what the webhook made of them. An object that it refuses can no longer be written.",
+    {.part = Part::spec,
+     .bad = R"(
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+versions:
+- {name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
+- {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}})",
+     .good = R"(
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+versions:
+- {name: v1, served: true, storage: true, deprecated: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
+- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}})",
+     .before = R"(
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+versions:
+- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
+- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}})",
+     .stored = "{size: 3}"}};
+
 inline constexpr Rule crd_deleted{
     "crd-deleted",
     Category::upgrade,
@@ -333,16 +357,40 @@ inline constexpr Rule conversion_wiped{
      .before = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: "
                "{url: 'https://a.example'}}}}"}};
 
-inline constexpr std::array data_rules{
-    &field_removed,     &field_retyped,           &field_newly_declared,    &preservation_ended,
-    &embedding_changed, &storage_version_smaller, &served_versions_smaller, &new_version_smaller,
-    &crd_deleted,       &last_version_unserved};
+inline constexpr Rule conversion_untried{
+    "conversion-untried",
+    Category::upgrade,
+    Severity::warning,
+    "Storage moves through a conversion webhook that cannot be asked yet: the same update brings the webhook or the version, or there are only files.",
+    "If the webhook loses a value, each object loses it on its next write.",
+    {.part = Part::spec,
+     .bad = R"(
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+versions:
+- {name: v1, served: true, schema: &s {openAPIV3Schema: {type: object}}}
+- {name: v2, served: true, storage: true, schema: *s})",
+     .good = R"(
+conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+versions:
+- {name: v1, served: true, storage: true, schema: &s {openAPIV3Schema: {type: object}}}
+- {name: v2, served: true, schema: *s})",
+     .before = R"(
+versions:
+- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}})"}};
+
+inline constexpr std::array data_rules{&field_removed,           &field_retyped,
+                                       &field_newly_declared,    &preservation_ended,
+                                       &embedding_changed,       &storage_version_smaller,
+                                       &served_versions_smaller, &new_version_smaller,
+                                       &conversion_loses_data,   &crd_deleted,
+                                       &last_version_unserved};
 inline constexpr std::array value_rules{&field_newly_required, &enum_narrowed,          &constraint_tightened,
                                         &combinator_changed,   &list_items_made_unique, &scale_paths_changed,
                                         &default_changed,      &cel_rule_changed,       &cel_input_changed};
 inline constexpr std::array version_end_rules{&version_dropped};
 inline constexpr std::array behaviour_rules{&field_no_longer_described, &merge_type_changed,
-                                            &subresource_changed, &name_dropped, &conversion_wiped};
+                                            &subresource_changed,       &name_dropped,
+                                            &conversion_wiped,          &conversion_untried};
 
 // The kinds that harm nothing, which only the change report lists.
 

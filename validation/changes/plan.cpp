@@ -37,12 +37,13 @@ struct Trial {
 
 class Planner {
  public:
-  Planner(Plan& plan, WorkMeter& meter, Detail detail)
+  Planner(Plan& plan, WorkMeter& meter, PlanOptions options)
       : plan_(plan),
         old_(*plan.stored),
         new_(*plan.proposed),
         prover_(meter),
-        detail_(detail),
+        detail_(options.detail),
+        has_cluster_(options.has_cluster),
         stored_versions_(old_.stored_versions()) {}
 
   void run() {
@@ -53,6 +54,7 @@ class Planner {
       if (const Version* after = new_.version(before.name)) compare_with_itself(before, *after);
     }
     follow_moves();
+    follow_conversion();
     add_ended_versions();
   }
 
@@ -137,6 +139,35 @@ class Planner {
     for (const Version& version : old_.versions) {
       if (&version != seen_at && is_stored(version)) follow_former_storage(version);
     }
+  }
+
+  /// Only the installed CRD's webhook is asked: the proposed one may not run yet, and its author chooses the
+  /// address.
+  void follow_conversion() {
+    const Version* from = old_.storage_version();
+    const Version* to = new_.storage_version();
+    if (!new_.conversion.by_webhook() || from == nullptr || to == nullptr || from->name == to->name) return;
+    Change change{.rule = &changes::conversion_loses_data,
+                  .risk = Risk::drops_data,
+                  .field = "spec.conversion",
+                  .position = to->source["storage"].position(),
+                  .version = to->name,
+                  .what = fmt::format("storage moves from {} to {} through the conversion webhook",
+                                      quote(from->name), quote(to->name)),
+                  .fix = "Make the webhook keep every value on the way to the new version and back."};
+    if (has_cluster_ && old_.conversion.by_webhook() && old_.version(to->name) != nullptr) {
+      plan_.scans.push_back({from->served ? from : nullptr, {}});
+      plan_.scans.back().pairs.push_back(
+          {from, to, PairKind::converted, false, {nullptr, {std::move(change)}}});
+      return;
+    }
+    change.rule = &changes::conversion_untried;
+    change.risk = Risk::changes_behaviour;
+    change.what += has_cluster_ ? ", which cannot be tried before this update brings it that version"
+                                : ", which cannot be tried without a cluster";
+    change.fix =
+        "Add the version and its webhook in one release, and move storage in a later one, so that the move is tried on the stored objects.";
+    plan_.unscanned.push_back(std::move(change));
   }
 
   void follow_to_other_versions(const Version& from) {
@@ -280,6 +311,7 @@ class Planner {
   const Crd& new_;
   Prover prover_;
   Detail detail_;
+  bool has_cluster_;
   std::vector<std::string_view> stored_versions_;
 };
 
@@ -299,9 +331,9 @@ std::vector<const Change*> Plan::changes() const {
   return all;
 }
 
-Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter, Detail detail) {
+Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter, PlanOptions options) {
   Plan plan{std::make_unique<const Crd>(stored), std::make_unique<const Crd>(proposed)};
-  Planner(plan, meter, detail).run();
+  Planner(plan, meter, options).run();
   return plan;
 }
 

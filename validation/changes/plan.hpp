@@ -20,6 +20,9 @@ struct VersionPair {
     preferred,
     /// Objects meet `after` only if a client chooses to write them through it.
     written_through,
+    /// Storage moves from `before` to `after`, and the conversion webhook converts each object on its next
+    /// write.
+    converted,
     /// `before` is no longer served, or is removed. Only the objects' metadata can tell who still uses it.
     ended,
   };
@@ -38,6 +41,8 @@ struct VersionPair {
 struct PlannedScan {
   /// Whether its pairs are of the kind `ended`, which have a scan of their own.
   bool reads_only_metadata() const { return pairs.front().kind == VersionPair::Kind::ended; }
+  /// Whether its one pair is of the kind `converted`.
+  bool needs_round_trips() const { return pairs.front().kind == VersionPair::Kind::converted; }
 
   /// The version of the stored CRD to list at. Null if none that is served would do.
   const Version* read_at;
@@ -62,8 +67,13 @@ struct Plan {
   std::vector<Change> harmless;
 };
 
+struct PlanOptions {
+  Detail detail = Detail::risky_changes;
+  /// False if there are only files, so that no conversion webhook can be asked.
+  bool has_cluster = true;
+};
+
 /// Throws LimitExceeded.
-Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter,
-                 Detail detail = Detail::risky_changes);
+Plan plan_update(const Crd& stored, const Crd& proposed, WorkMeter& meter, PlanOptions options = {});
 
 }  // namespace crdgate

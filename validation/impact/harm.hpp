@@ -30,6 +30,8 @@ struct Harm {
   HarmLevel level = HarmLevel::none;
   /// The first place at which the object is harmed at that level, as Path::str() writes it.
   std::string path;
+  /// That place in the schema, for a change that has no field of its own.
+  std::string field;
   bool loses_data = false;
   /// It could not be created again.
   bool invalid = false;

@@ -14,6 +14,7 @@ void Impact::add(const Value& metadata, const Harm& harm, std::size_t most_named
     tally.invalid += harm.invalid ? 1 : 0;
     tally.frozen += harm.frozen ? 1 : 0;
     tally.status_frozen = tally.status_frozen || harm.status_frozen;
+    if (tally.field.empty()) tally.field = harm.field;
     tally.managers.add(harm.managers);
   }
   if (harm.gap.possible == HarmLevel::none) return;

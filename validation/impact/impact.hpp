@@ -17,6 +17,8 @@ struct HarmTally {
   std::size_t frozen = 0;
   bool status_frozen = false;
   ManagerNames managers;
+  /// The first `Harm::field` among them.
+  std::string field;
 };
 
 /// What one change does to the objects that were seen.

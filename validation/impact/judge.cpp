@@ -97,6 +97,7 @@ Exposure exposure_of(VersionPair::Kind kind, bool is_applied) {
     case VersionPair::Kind::preferred:       return {serious,    if_applied};
     case VersionPair::Kind::written_through: return {if_applied, if_applied};
     case VersionPair::Kind::in_use:
+    case VersionPair::Kind::converted:
     case VersionPair::Kind::ended:           break;
       // clang-format on
   }
@@ -110,7 +111,7 @@ HarmLevel worst_harm_of(const Change& change, const Exposure& exposure) {
 
 Judge::Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter)
     : plan_(plan), scan_(scan), meter_(meter) {
-  if (scan.reads_only_metadata()) return;
+  if (scan.reads_only_metadata() || scan.needs_round_trips()) return;
   for (const VersionPair& pair : scan.pairs) simulators_.emplace_back(plan, pair, validator, meter);
 }
 

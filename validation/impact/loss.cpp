@@ -91,6 +91,16 @@ Loss loss_of_value(const ValuePair& place) {
 
 }  // namespace
 
+HarmLevel level_of(Loss loss) {
+  switch (loss) {
+    case Loss::nothing: return HarmLevel::none;
+    case Loss::empty_object: return HarmLevel::doubtful;
+    case Loss::deprecated_status: return HarmLevel::minor;
+    case Loss::data: break;
+  }
+  return HarmLevel::serious;
+}
+
 Loss loss_at(const ValuePair& place) {
   const Loss loss = loss_of_value(place);
   return loss == Loss::data ? loss_by_change_at(place) : loss;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "validation/impact/value_pair.hpp"
+#include "validation/model/finding.hpp"
 
 namespace crdgate {
 
@@ -14,6 +15,8 @@ enum class Loss {
   deprecated_status,
   data,
 };
+
+HarmLevel level_of(Loss loss);
 
 /// What an object loses with the value that is pruned at this place. Every command asks here.
 Loss loss_at(const ValuePair& place);

@@ -67,11 +67,12 @@ class LossSearch {
 
   void compare_member(const ValuePair& object, std::string_view key, const Value& before) {
     const Schema* schema = object.old_schema != nullptr ? object.old_schema->member(key) : nullptr;
+    const bool is_declared = object.old_schema != nullptr && object.old_schema->property(key) != nullptr;
     compare({&before,
              object.after->find(key),
              schema,
              schema,
-             object.path.key(key),
+             is_declared ? object.path.key(key) : object.path.entry(key),
              &object,
              {Step::Kind::member, key}});
   }
@@ -107,7 +108,7 @@ class LossSearch {
 
   void record(const ValuePair& place, Loss loss) {
     const bool is_changed = place.after != nullptr && !place.after->is_null();
-    if (loss != Loss::nothing) found_.push_back({place.path.str(), loss, is_changed});
+    if (loss != Loss::nothing) found_.push_back({place.path.str(), loss, is_changed, place.path.field()});
   }
 
   std::vector<LostValue> found_;

@@ -16,6 +16,8 @@ struct LostValue {
   Loss loss;
   /// Whether another value has taken its place.
   bool is_changed;
+  /// The same place as Path::field() writes it, with no key or index from the object.
+  std::string field;
 };
 
 /// Whether clients write this member of a resource's `metadata`: labels, annotations, finalizers and owners.

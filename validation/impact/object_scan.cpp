@@ -2,10 +2,14 @@
 
 #include <algorithm>
 
+#include "validation/document/json.hpp"
 #include "validation/impact/scan_projection.hpp"
 
 namespace crdgate {
 namespace {
+
+constexpr std::size_t most_in_a_batch = 50;
+constexpr std::size_t most_batch_bytes = std::size_t{256} << 10U;
 
 /// True also if the tally has more objects than names, since this one may be among those.
 bool may_hold(const ObjectTally& tally, const Value& metadata) {
@@ -32,18 +36,35 @@ bool ScanResult::checked_all() const {
 }
 
 ObjectScan::ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-                       std::size_t most_named, ScanResult earlier, Observer observe)
+                       std::size_t most_named, ScanResult earlier, Observer observe,
+                       std::unique_ptr<Converter> converter)
     : scan_(scan),
       projection_(projection_for(scan)),
       most_named_(most_named),
       judge_(plan, scan, validator, meter),
       observe_(std::move(observe)),
-      result_(std::move(earlier)) {}
+      result_(std::move(earlier)) {
+  if (converter) round_trips_.emplace(plan, scan.pairs.front(), std::move(converter), meter);
+}
 
 void ObjectScan::add(Value object) {
+  if (round_trips_) {
+    batch_bytes_ += to_json(object).size();
+    batch_.push_back(std::move(object));
+    if (batch_.size() == most_in_a_batch || batch_bytes_ >= most_batch_bytes) try_batch();
+    return;
+  }
   const Value identity =
       Value::object({{"namespace", object["metadata"]["namespace"]}, {"name", object["metadata"]["name"]}});
   record(identity, judge_.judge(std::move(object)));
+}
+
+void ObjectScan::try_batch() {
+  const std::vector<Value> objects = std::exchange(batch_, {});
+  batch_bytes_ = 0;
+  std::vector<Harm> harms = round_trips_->try_on(objects);
+  for (std::size_t i = 0; i < objects.size(); ++i)
+    record(objects[i]["metadata"], {Harms{{0, std::move(harms[i])}}});
 }
 
 void ObjectScan::add_unchecked(const Value& metadata, std::string_view cause) {
@@ -56,6 +77,8 @@ void ObjectScan::expect(std::size_t total) {
 }
 
 void ObjectScan::restart() {
+  batch_.clear();
+  batch_bytes_ = 0;
   result_.status = ListStatus::unfinished();
   result_.seen = 0;
   for (std::vector<Impact>& of_pair : result_.impacts) {
@@ -68,8 +91,15 @@ void ObjectScan::restart() {
 }
 
 void ObjectScan::set_status(ListStatus status) {
+  if (round_trips_ && status.complete()) {
+    try_batch();
+    // The objects are named as unchecked too. As a failed read, the result serves no later apply.
+    if (const auto& failure = round_trips_->failure())
+      status = {ListStatus::Outcome::failed, "the conversion webhook failed", failure->fix};
+  }
   if (status.complete()) {
-    if (result_.status.complete()) result_.seen = status.position.count;
+    // Later writes may have added or deleted objects. Files have no revision, and no later writes.
+    if (result_.status.complete() && status.position.revision != 0) result_.seen = status.position.count;
     for (const auto& [impact, level] : std::exchange(unconfirmed_, {})) {
       impact->harmed.erase(level);
       if (level == HarmLevel::serious) --result_.harmful_changes;

@@ -9,6 +9,7 @@
 
 #include "validation/impact/impact.hpp"
 #include "validation/impact/judge.hpp"
+#include "validation/impact/round_trip.hpp"
 #include "validation/model/sources.hpp"
 
 namespace crdgate {
@@ -42,9 +43,11 @@ class ObjectScan final : public ObjectSink {
   using Observer = std::function<void(const ScanResult&, ScanNews)>;
 
   /// The references must outlive the scan. It goes on from `earlier`, and keeps the names of up to
-  /// `most_named` objects for each change.
+  /// `most_named` objects for each change. A scan that needs round trips can take no object without a
+  /// `converter`.
   ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-             std::size_t most_named, ScanResult earlier, Observer observe);
+             std::size_t most_named, ScanResult earlier, Observer observe,
+             std::unique_ptr<Converter> converter = nullptr);
 
   const Projection* projection() const override { return &projection_; }
   bool needs_only_metadata() const override { return scan_.reads_only_metadata(); }
@@ -54,20 +57,27 @@ class ObjectScan final : public ObjectSink {
   void expect(std::size_t total) override;
   void restart() override;
 
-  /// How the list ended, or the attempt to catch up with later writes.
+  /// How the list ended, or the attempt to catch up with later writes. Throws JobStopped if `status` is
+  /// complete.
   void set_status(ListStatus status);
 
+  bool lacks_converter() const { return scan_.needs_round_trips() && !round_trips_; }
   const ScanResult& result() const { return result_; }
   std::size_t later_writes() const { return later_writes_; }
 
  private:
   void record(const Value& metadata, const std::vector<Harms>& harms);
+  void try_batch();
   void record_write(Impact& impact, const Value& metadata, Harm harm) const;
 
   const PlannedScan& scan_;
   const Projection projection_;
   std::size_t most_named_;
   Judge judge_;
+  /// Takes the judge's place in a scan that needs round trips. Objects wait for it in `batch_`.
+  std::optional<RoundTrips> round_trips_;
+  std::vector<Value> batch_;
+  std::size_t batch_bytes_ = 0;
   Observer observe_;
   ScanResult result_;
   /// The tallies that an earlier list has left, and that the present one has not confirmed yet.

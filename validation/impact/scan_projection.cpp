@@ -89,7 +89,11 @@ class PairNeeds {
 }  // namespace
 
 Projection projection_for(const PlannedScan& scan) {
-  Projection root = identity_projection();
+  Projection root = scan.needs_round_trips() ? Projection() : identity_projection();
+  if (scan.needs_round_trips()) {
+    add_metadata(root, false);
+    return root;
+  }
   if (scan.reads_only_metadata()) {
     root.members["metadata"] = std::make_unique<Projection>();
     return root;

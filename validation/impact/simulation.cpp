@@ -28,16 +28,6 @@ void erase_equal(Value& value, Steps steps, const Value& wanted) {
   });
 }
 
-HarmLevel level_of(Loss loss) {
-  switch (loss) {
-    case Loss::nothing: return HarmLevel::none;
-    case Loss::empty_object: return HarmLevel::doubtful;
-    case Loss::deprecated_status: return HarmLevel::minor;
-    case Loss::data: break;
-  }
-  return HarmLevel::serious;
-}
-
 /// With the status subresource a create drops `status`, so no object that needs one can be created.
 void check_status_requirement(const Version& version, ViolationSink& sink) {
   if (version.has_status() && version.schema && version.schema->is_required("status")) {

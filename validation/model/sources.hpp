@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "validation/document/json_list.hpp"
+#include "validation/model/converter.hpp"
 #include "validation/model/crd.hpp"
 #include "validation/model/list_status.hpp"
 
@@ -53,6 +55,9 @@ class ObjectSource {
                                              ObjectSink& /*written*/) {
     return ListStatus{.position = from};
   }
+
+  /// The conversion webhook of the installed `crd`, which must outlive it. Null where there is no cluster.
+  virtual std::unique_ptr<Converter> converter_for(const Crd& /*crd*/) { return nullptr; }
 
   /// Sets `count`, and passes up to `samples` of the objects, of which only `metadata` need be there.
   virtual ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples,

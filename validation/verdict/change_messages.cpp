@@ -39,6 +39,7 @@ std::string share_of(const ObjectTally& objects, const TriedChange& tried) {
 }
 
 std::string describe_harm(const TriedChange& tried) {
+  constexpr std::size_t longest_field_shown = 200;
   const auto& [level, tally] = *tried.impact.harmed.rbegin();
   const bool is_refused = level != HarmLevel::doubtful && tally.lose_data == 0;
   std::string text =
@@ -47,7 +48,10 @@ std::string describe_harm(const TriedChange& tried) {
                   : is_refused ? "be " + violation_effect(tally.objects.count, tally.invalid, tally.frozen)
                                : "lose data",
                   tally.objects.names());
-  if (level == HarmLevel::serious && needs_a_write(tried)) {
+  if (tried.pair.kind == VersionPair::Kind::converted) {
+    text += is_refused ? "; the webhook refuses to convert them"
+                       : fmt::format("; {} does not come back", shorten(tally.field, longest_field_shown));
+  } else if (level == HarmLevel::serious && needs_a_write(tried)) {
     const bool is_kubectl = tried.pair.kind == VersionPair::Kind::preferred && !is_refused;
     text += is_kubectl ? "; kubectl writes through that version by default"
                        : "; they are applied through that version";
@@ -65,6 +69,8 @@ std::string describe_harm(const TriedChange& tried) {
 std::string fix_for_installer(const TriedChange& tried) {
   const Change& change = tried.change;
   const VersionPair& pair = tried.pair;
+  if (pair.kind == VersionPair::Kind::converted)
+    return "Stay on the installed release until its conversion webhook keeps every value.";
   if (needs_a_write(tried) && tried.impact.worst() != HarmLevel::serious) {
     return fmt::format("Do not write those objects through {}.", quote(change.version));
   }
@@ -90,7 +96,9 @@ Wording wording_of_schema_change(const TriedChange& tried) {
     wording.message += tried.scan.seen == 0
                            ? fmt::format("; there are no stored {} to harm", plural_of(tried.stored))
                            : fmt::format("; no stored object is harmed, of {} checked", tried.scan.seen);
-    wording.fix = "Check that no manifest or client relies on the old schema.";
+    wording.fix = tried.pair.kind == VersionPair::Kind::converted
+                      ? fmt::format("Then run `{}`.", migrate_command(tried.stored.name))
+                      : "Check that no manifest or client relies on the old schema.";
   } else if (tried.is_schema_only && !needs_a_write(tried)) {
     wording.message += change.risk == Risk::drops_data ? ", so existing objects can lose data"
                                                        : ", so existing objects can become invalid";

@@ -33,6 +33,12 @@ std::optional<ListStatus> status_without_listing(const Crd& crd, const Version* 
   return std::nullopt;
 }
 
+/// Null if the scan needs none, or there is none.
+std::unique_ptr<Converter> converter_for(const Plan& plan, std::size_t number, const ScanOptions& options) {
+  const bool is_wanted = plan.scans[number].needs_round_trips() && options.objects != nullptr;
+  return is_wanted ? options.objects->converter_for(*plan.stored) : nullptr;
+}
+
 /// One scan of a plan, and the source that feeds it.
 class ScanRun {
  public:
@@ -42,15 +48,21 @@ class ScanRun {
         version_(plan.scans[number].read_at),
         options_(options),
         vouching_(vouching),
-        scan_(plan, plan.scans[number], validator, meter, options.objects_named, std::move(earlier),
-              [&options, number](const ScanResult& result, ScanNews news) {
-                if (options.observe) options.observe(number, result, news);
-              }) {}
+        scan_(
+            plan, plan.scans[number], validator, meter, options.objects_named, std::move(earlier),
+            [&options, number](const ScanResult& result, ScanNews news) {
+              if (options.observe) options.observe(number, result, news);
+            },
+            converter_for(plan, number, options)) {}
 
   /// Lists the objects, unless an earlier list is complete.
   void start() {
     if (auto status = status_without_listing(crd_, version_, options_))
       return scan_.set_status(std::move(*status));
+    if (scan_.lacks_converter()) {
+      return scan_.set_status({ListStatus::Outcome::unavailable, "there is no conversion webhook to ask",
+                               "Run crdgate diff --cluster."});
+    }
     has_source_ = true;
     if (!scan_.result().status.complete()) within_limits([this] { list(); });
   }

@@ -75,8 +75,11 @@ Plan plan_of(const Request& request, bool spec_unchanged, const AnalysisOptions&
   }
   const Crd& stored = *request.stored;
   if (request.proposed != nullptr && !spec_unchanged) {
-    plan = plan_update(stored, *request.proposed, meter,
-                       options.lists_all_changes ? Detail::all_changes : Detail::risky_changes);
+    const bool has_cluster =
+        !options.is_manifest() || (options.objects != nullptr && options.objects->converter_for(stored));
+    plan =
+        plan_update(stored, *request.proposed, meter,
+                    {options.lists_all_changes ? Detail::all_changes : Detail::risky_changes, has_cluster});
   }
   if (auto by_helm = deletion_by_helm(request)) {
     plan.counted.push_back(std::move(*by_helm));

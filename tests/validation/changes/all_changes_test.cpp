@@ -13,7 +13,7 @@ namespace {
 /// Each change as "KIND FIELD: TEXT", joined by newlines.
 std::string all_changes(const Value& before, const Value& after) {
   WorkMeter meter;
-  const Plan plan = plan_update(read_crd(before), read_crd(after), meter, Detail::all_changes);
+  const Plan plan = plan_update(read_crd(before), read_crd(after), meter, {Detail::all_changes});
   Lines lines;
   for (const Change* change : plan.changes()) {
     CHECK(change->proof.has_value() == (change->risk == Risk::none));
@@ -166,7 +166,7 @@ TEST_CASE("a harmless change says why it is harmless") {
   WorkMeter meter;
   const Crd stored = read_crd(widget_crd(Example::Part::field, before));
   const Crd proposed = read_crd(widget_crd(Example::Part::field, after));
-  const Plan plan = plan_update(stored, proposed, meter, Detail::all_changes);
+  const Plan plan = plan_update(stored, proposed, meter, {Detail::all_changes});
   REQUIRE(plan.changes().size() == 1);
   CHECK(plan.changes().front()->proof == proof);
   CHECK(plan_update(stored, proposed, meter).changes().empty());

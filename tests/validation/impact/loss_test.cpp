@@ -22,7 +22,7 @@ Value loss_yaml(std::string_view text) {
 
 std::string losses_in_words(const std::vector<LostValue>& losses) {
   std::string text;
-  for (const auto& [path, loss, is_changed] : losses) {
+  for (const auto& [path, loss, is_changed, field] : losses) {
     const char* what = loss == Loss::data ? "data" : loss == Loss::empty_object ? "empty" : "deprecated";
     text += fmt::format("{}{}{} {}", text.empty() ? "" : ", ", is_changed ? "changed " : "", what, path);
   }

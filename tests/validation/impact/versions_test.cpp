@@ -175,14 +175,13 @@ TEST_CASE("a field is kept if any served version still shows it") {
         "warning new-version-smaller .size at .size, warning version-dropped spec.versions");
 }
 
-TEST_CASE(
-    "a conversion webhook is trusted with differences between versions, but not with those within one") {
+TEST_CASE("with a conversion webhook, each version is compared only with itself") {
   constexpr std::string_view webhook =
       "{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
       "'https://a.example'}}}";
   VersionedScenario moved({version("v1", both, true)},
                           {version("v1", served, true), version("v2", both, false)}, "[v1]", webhook);
-  CHECK(upgrade_findings(moved).empty());
+  CHECK(upgrade_findings(moved) == "warning conversion-untried spec.conversion");
 
   VersionedScenario shrunk({version("v1", served, true), version("v2", both, true)},
                            {version("v1", served, false), version("v2", both, true)}, "[v1, v2]", webhook);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "cluster/client/client.hpp"
+#include "validation/model/converter.hpp"
+#include "validation/model/crd.hpp"
+
+namespace crdgate {
+
+/// The conversion webhook of an installed CRD, which must outlive the result, as must `cluster`. Objects go
+/// only where the API server sends them already: to the CRD's URL or, from a pod, to its Service, verified by
+/// its `caBundle`; and from elsewhere to the Service through the API server's proxy.
+std::unique_ptr<Converter> converter_in_cluster(ApiClient& cluster, const Crd& installed,
+                                                CallContext context);
+
+}  // namespace crdgate
