@@ -24,7 +24,7 @@ test: $(BUILD)/build.ninja ## Build and run the tests; TESTS="cli server" picks 
 	$(compile) $(or $(TESTS:=_tests),all)
 	ctest --preset $(PRESET) $(if $(TESTS),--tests-regex "^($$(echo $(TESTS) | tr ' ' '|'))$$")
 
-golden: $(BUILD)/build.ninja ## Rewrite tests/golden and docs/rules.md from what the code prints now
+golden: $(BUILD)/build.ninja ## Rewrite tests/golden, docs/rules.md and docs/releases.md from what the code prints now
 	$(compile) cli_tests validation_tests
 	CRDGATE_UPDATE_GOLDEN=1 $(BUILD)/tests/cli_tests '[golden]'
 	CRDGATE_UPDATE_GOLDEN=1 $(BUILD)/tests/validation_tests '[golden]'

@@ -14,9 +14,9 @@
 namespace crdgate::cel {
 namespace {
 
-constexpr Since optional_syntax{29};
-constexpr Since library_type_names{31};
-constexpr Since unescaped_reserved_words{32};
+constexpr Since optional_syntax = since_feature(Feature::cel_optionals);
+constexpr Since library_type_names = since_feature(Feature::cel_library_type_names);
+constexpr Since unescaped_reserved_words = since_feature(Feature::cel_reserved_words_as_fields);
 
 /// Before 1.32 the server checks the receiver of `optMap` twice, and fails if a part of it gets a new type
 /// variable each time.
@@ -27,7 +27,7 @@ void refuse_open_types(const Expr& macro, Release release) {
     if (innermost->kind == Kind::variable ||
         (part.is(Expr::Form::comprehension) && part.type->kind != Kind::boolean)) {
       throw CompileError::too_new(macro.offset, fmt::format("{}() after {}", macro.name, excerpt_of(part)),
-                                  {32}, release);
+                                  since_feature(Feature::cel_opt_map_on_any_receiver), release);
     }
   });
 }
@@ -224,7 +224,7 @@ class Checker {
         common = &type;
       } else if (unifier_.assign(*common, type)) {
         common = &unifier_.more_general(*common, type);
-      } else if (environment_.since(29)) {
+      } else if (environment_.release.has(Feature::cel_mixed_literals_checked_last)) {
         // The check of literals refuses the mixture, unless it is for format().
         common = &simple_type(Kind::dyn);
       } else {
@@ -279,7 +279,8 @@ class Checker {
     const Type* first = &simple_type(Kind::dyn);
     const Type* second = first;
     if (expr.macro == Macro::opt_map || expr.macro == Macro::opt_flat_map) {
-      if (!environment_.since(32)) refuse_open_types(expr, environment_.release);
+      if (!environment_.release.has(Feature::cel_opt_map_on_any_receiver))
+        refuse_open_types(expr, environment_.release);
       const Type& content = unifier_.new_variable();
       expect(expr.range(), range, unifier_.make(Kind::optional, content), "Make it optional with .?field.");
       first = &unifier_.resolve(content);

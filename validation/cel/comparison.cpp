@@ -150,7 +150,7 @@ Value equal_to_view(Runtime& runtime, const Value& a, const Value& b) {
     const auto left = find(runtime, a, Value::string(member.key));
     const auto right = find(runtime, b, Value::string(member.key));
     // Before 1.34 a field that is null, or whose name cannot be looked up, makes an object unequal to itself.
-    const bool must_be_found = runtime.release() < Release{34};
+    const bool must_be_found = !runtime.release().has(Feature::cel_null_fields_are_equal);
     if (left.has_value() != right.has_value() || (!left && must_be_found)) return Value::boolean(false);
     if (!left) continue;
     if (const Value same = equal_by_left(runtime, *left, *right); !same.is_true()) return same;

@@ -12,10 +12,14 @@ namespace crdgate::cel {
 
 /// The first release that takes a feature in a new expression.
 struct Since {
-  int minor = 25;
+  int minor = Release::first_with(Feature::cel_rules).minor;
   /// Whether the release before takes it in a stored expression, so that a cluster can be rolled back.
   bool stored_earlier = true;
 };
+
+constexpr Since since_feature(Feature feature) {
+  return {Release::first_with(feature).minor};
+}
 
 /// The language as one API server has it.
 struct Environment {
@@ -23,10 +27,10 @@ struct Environment {
   /// The expression is in the stored CRD already.
   bool stored = false;
 
-  bool since(int minor) const { return release.minor >= minor; }
-  bool has(Since feature) const {
-    return since(feature.minor) ||
-           (stored && feature.stored_earlier && since(28) && since(feature.minor - 1));
+  bool has(Since syntax) const {
+    const Release first{syntax.minor};
+    const bool is_kept = stored && syntax.stored_earlier && release.has(Feature::cel_stored_expressions);
+    return release >= (is_kept ? first.previous() : first);
   }
 };
 

@@ -102,7 +102,7 @@ class Interpreter {
     const Value container = operand_of(expr, was_unwrapped);
     if (container.is_error()) return container;
     if (is_none(container, was_unwrapped)) return Value::boolean(false);
-    runtime_.charge(runtime_.release() < Release{29} ? 2 : 1);
+    runtime_.charge(runtime_.release().has(Feature::cel_cheaper_has) ? 1 : 2);
     const auto found = member(expr, container, Value::string(expr.name));
     return found && found->is_error() ? *found : Value::boolean(found.has_value());
   }

@@ -162,7 +162,7 @@ class Lexer {
     const auto parsed = std::from_chars(digits.begin(), digits.end(), code, is_octal ? 8 : 16);
     const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
     if (length == 0 || digits.size() != length || parsed.ptr != digits.end() || code > 0x10FFFF ||
-        (is_surrogate && release_ >= Release{33})) {
+        (is_surrogate && release_.has(Feature::cel_surrogates_refused))) {
       throw CompileError(
           at_, fmt::format("{} is not an escape in CEL", printable(rest().substr(0, prefix + digits.size()))),
           "Double the backslash, or write the string raw, as r'...'.");

@@ -34,7 +34,8 @@ class LiteralChecker {
     const bool is_format = expr.is_call("format");
     for (Expr& operand : expr.operands) check(operand, may_mix_types || is_format);
     const bool is_container = expr.is(Form::list) || expr.is(Form::map);
-    if (is_container && !may_mix_types && environment_.since(29)) {
+    if (is_container && !may_mix_types &&
+        environment_.release.has(Feature::cel_mixed_literals_checked_last)) {
       check_uniform(expr, 0);
       if (expr.is(Form::map)) check_uniform(expr, 1);
     }
@@ -97,7 +98,8 @@ class LiteralChecker {
   void check_patterns(const Expr& call) {
     check_pattern(call.operands[1]);
     // The server's own check takes the first argument for the pattern, in the global form too.
-    if (!call.is_method && call.operands[0].is(Form::literal) && environment_.has({30})) {
+    if (!call.is_method && call.operands[0].is(Form::literal) &&
+        environment_.has(since_feature(Feature::cel_pattern_literals_checked))) {
       check_pattern(call.operands[0]);
     }
   }
@@ -112,8 +114,8 @@ class LiteralChecker {
 
   void check_membership(const Expr& call) const {
     const Expr& list = call.operands[1];
-    if (!environment_.since(28) && list.constant && list.type->kind == Kind::list &&
-        list.type->element->kind == Kind::bytes) {
+    if (!environment_.release.has(Feature::cel_bytes_in_constant_list) && list.constant &&
+        list.type->kind == Kind::list && list.type->element->kind == Kind::bytes) {
       throw CompileError(call.offset, "this release's API server fails on in with a constant list of bytes",
                          "Compare with == instead.");
     }

@@ -60,7 +60,7 @@ class Parser {
   Parser(std::string_view text, Release release, Arena& arena)
       : tokens_(tokenize(text, release, arena)),
         arena_(arena),
-        counts_grammar_rules_(release < Release{28}) {}
+        counts_grammar_rules_(!release.has(Feature::cel_nesting_by_expression)) {}
 
   Expr run() {
     Subtree tree;

@@ -32,7 +32,8 @@ const Compiled& Programs::get(const CelRule& rule, const Type& self, Part part, 
   const std::tuple key(&rule, &self, part, stored || release_ == newest_release);
   if (const auto known = compiled_.find(key); known != compiled_.end()) return known->second;
   const bool is_rule = part == Part::rule;
-  const bool old_self_is_optional = rule.optional_old_self.value_or(false) && release_ >= Release{30};
+  const bool old_self_is_optional =
+      rule.optional_old_self.value_or(false) && release_.has(Feature::cel_optional_old_self);
   Compiled compiled;
   try {
     compiled.program = compile(is_rule ? rule.rule : rule.message_expression, {self, old_self_is_optional},

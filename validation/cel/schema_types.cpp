@@ -42,7 +42,8 @@ const Type& SchemaTypes::of(const Schema& schema, bool is_root) {
 Type SchemaTypes::build(const Schema& schema, bool is_resource) {
   const Bounds& bounds = *schema.bounds;
   if (schema.int_or_string) {
-    const auto length = release_ >= Release{34} ? bounds.length.max : std::nullopt;
+    const auto length =
+        release_.has(Feature::cel_int_or_string_bounds_size) ? bounds.length.max : std::nullopt;
     return {.kind = Kind::dyn,
             .max_size = bound_or(length, max_content_bytes, max_bytes_in_code_point),
             .min_bytes = 1};
@@ -105,7 +106,7 @@ Type SchemaTypes::build_string(const Schema& schema) const {
     return {.kind = Kind::bytes, .max_size = bound_or(length, max_content_bytes), .min_bytes = 2};
   }
   std::uint64_t longest = max_content_bytes;
-  if (!schema.enumeration.empty() && release_ >= Release{29}) {
+  if (!schema.enumeration.empty() && release_.has(Feature::cel_enum_bounds_size)) {
     longest = 0;
     for (const auto& value : schema.enumeration)
       longest = std::max<std::uint64_t>(longest, value.text().size());

@@ -82,7 +82,8 @@ bool Unifier::fits(const Type& type, const Type& wanted) {
   if (type.kind == Kind::variable) return fits_variable(wanted, type);
   if (type.kind == Kind::dyn || wanted.kind == Kind::dyn) return true;
   if (type.kind == Kind::null) return takes_null(wanted.kind);
-  if (wanted.kind == Kind::null) return release_ >= Release{28} && takes_null(type.kind);
+  if (wanted.kind == Kind::null)
+    return release_.has(Feature::cel_null_takes_any_message) && takes_null(type.kind);
   if (type.kind != wanted.kind) return false;
   if (type.kind == Kind::object) return &type == &wanted;
   if (type.element == nullptr || type.kind == Kind::type) return true;

@@ -12,9 +12,6 @@
 namespace crdgate {
 namespace {
 
-constexpr Release first_with_short_ipv6_groups{30};
-constexpr Release first_with_domain_literals{32};
-
 bool has(std::string_view text, char c) {
   return text.find(c) != std::string_view::npos;
 }
@@ -69,7 +66,7 @@ bool is_ipv4(std::string_view text) {
 }
 
 bool is_ipv6(std::string_view text, Release release) {
-  const bool sloppy = release < first_with_short_ipv6_groups && !has(text, '.');
+  const bool sloppy = !release.has(Feature::short_ipv6_groups) && !has(text, '.');
   return has(text, ':') && parse_ip(sloppy ? without_leading_zeros(text) : std::string(text));
 }
 
@@ -119,7 +116,7 @@ bool is_mailbox(std::string_view text, Release release) {
   static const FixedPattern literal(R"(.*@[ \t]*\[([^\]]*)\]>?[ \t]*)");
   std::string address;
   return shape(text) &&
-         (!literal(text, &address) || (release >= first_with_domain_literals && parse_ip(address)));
+         (!literal(text, &address) || (release.has(Feature::email_domain_literals) && parse_ip(address)));
 }
 
 }  // namespace crdgate

@@ -115,8 +115,8 @@ constexpr std::array<Format, 25> formats{{
     {"isbn", [](std::string_view text, Release) { return is_isbn(text, 10) || is_isbn(text, 13); }},
     {"isbn10", [](std::string_view text, Release) { return is_isbn(text, 10); }},
     {"isbn13", [](std::string_view text, Release) { return is_isbn(text, 13); }},
-    {"k8s-long-name", in_any_release<is_dns_subdomain>, Release{34}},
-    {"k8s-short-name", in_any_release<is_host_label>, Release{34}},
+    {"k8s-long-name", in_any_release<is_dns_subdomain>, Release::first_with(Feature::name_formats)},
+    {"k8s-short-name", in_any_release<is_host_label>, Release::first_with(Feature::name_formats)},
     {"mac", in_any_release<is_mac>},
     {"rgbcolor", in_any_release<is_rgb_colour>},
     {"ssn", in_any_release<is_ssn>},
@@ -147,7 +147,7 @@ const Format* known_format(std::string_view name, Release release) {
 
 bool is_checked_format(std::string_view format, Release release) {
   // Resources are held to what the release before knew, so that a cluster can be rolled back.
-  return known_format(format, Release{release.minor - 1}) != nullptr;
+  return known_format(format, release.previous()) != nullptr;
 }
 
 bool is_checked_in_defaults(std::string_view format, Release release) {

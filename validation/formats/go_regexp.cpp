@@ -14,8 +14,6 @@
 namespace crdgate {
 namespace {
 
-constexpr Release first_with_short_group_names{30};
-constexpr Release first_with_class_aliases{34};
 constexpr std::size_t most_repeats = 1000;
 constexpr std::size_t unicode_class_weight = 100;
 
@@ -156,9 +154,9 @@ class Translator {
     if (end == start || !rest_.substr(end).starts_with('>')) {
       refuse("a group's name must be letters, digits and _");
     }
-    if (start == 3 && release_ < first_with_short_group_names) {
+    if (start == 3 && !release_.has(Feature::short_regexp_group_names)) {
       refuse(fmt::format("before Kubernetes {}, a named group is written (?P<name>",
-                         first_with_short_group_names.str()));
+                         Release::first_with(Feature::short_regexp_group_names).str()));
     }
     replace(end + 1, "(?:", "(?:");
   }
@@ -195,7 +193,7 @@ class Translator {
     };
     if (written.starts_with('^')) return {};
     if (re2_knows_class(written)) return named(written, negated);
-    if (release_ < first_with_class_aliases) return {};
+    if (!release_.has(Feature::unicode_class_aliases_in_some_builds)) return {};
 
     std::string name = lower_case(written);
     std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "validation/model/features.hpp"
+
 namespace crdgate {
 
 /// A minor release of Kubernetes 1.x.
@@ -13,6 +15,10 @@ struct Release {
 
   /// Takes "1.29", "v1.29.4" and "v1.29.4-gke.100".
   static std::optional<Release> parse(std::string_view text);
+  static constexpr Release first_with(Feature feature) { return {facts_of(feature).first_minor}; }
+
+  constexpr bool has(Feature feature) const { return minor >= facts_of(feature).first_minor; }
+  constexpr Release previous() const { return {minor - 1}; }
   std::string str() const;
 
   auto operator<=>(const Release&) const = default;

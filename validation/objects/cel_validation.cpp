@@ -20,7 +20,7 @@ class CelWalk {
         sink_(sink),
         evaluator_(programs.release(), programs.patterns(), programs.meter()) {}
 
-  struct Site {
+  struct RuleSubject {
     const Value& value;
     const Value* old;
     const Schema& schema;
@@ -30,13 +30,13 @@ class CelWalk {
     Correlation* correlation;
   };
 
-  void visit(const Site& site) {
+  void visit(const RuleSubject& at) {
     programs_.meter().spend();
-    for (const CelRule& rule : site.schema.cel_rules) {
-      if (!is_done()) check(site, rule);
+    for (const CelRule& rule : at.schema.cel_rules) {
+      if (!is_done()) check(at, rule);
     }
-    if (site.value.is_array() && site.schema.items) visit_items(site);
-    if (site.value.is_object()) visit_members(site);
+    if (at.value.is_array() && at.schema.items) visit_items(at);
+    if (at.value.is_object()) visit_members(at);
   }
 
  private:
@@ -44,69 +44,69 @@ class CelWalk {
 
   bool is_done() const { return is_over_budget_ || sink_.is_full(); }
 
-  void descend(Site site) {
-    if (site.value.is_null() || is_done()) return;
-    if (site.correlation == nullptr || site.old == nullptr) return visit(site);
-    Correlation own(site.value, *site.old, site.schema);
-    site.correlation = &own;
-    visit(site);
+  void descend(RuleSubject at) {
+    if (at.value.is_null() || is_done()) return;
+    if (at.correlation == nullptr || at.old == nullptr) return visit(at);
+    Correlation own(at.value, *at.old, at.schema);
+    at.correlation = &own;
+    visit(at);
   }
 
-  void visit_items(const Site& site) {
-    const Schema& schema = *site.schema.items;
-    if (!schema.has_cel_rules || site.type.kind != cel::Kind::list) return;
-    const OldItems old_items(site.old, site.schema, programs_.meter());
-    const auto items = site.value.items();
+  void visit_items(const RuleSubject& at) {
+    const Schema& schema = *at.schema.items;
+    if (!schema.has_cel_rules || at.type.kind != cel::Kind::list) return;
+    const OldItems old_items(at.old, at.schema, programs_.meter());
+    const auto items = at.value.items();
     for (std::size_t i = 0; i < items.size(); ++i) {
-      descend({items[i], old_items.find(items[i]), schema, *site.type.element, site.path.index(i),
-               site.correlation});
+      descend(
+          {items[i], old_items.find(items[i]), schema, *at.type.element, at.path.index(i), at.correlation});
     }
   }
 
-  void visit_members(const Site& site) {
-    const bool is_map = site.type.kind == cel::Kind::map;
-    programs_.meter().spend(site.value.members().size());
-    for (const auto& [key, member] : site.value.members()) {
-      const Schema* schema = site.schema.member(key);
+  void visit_members(const RuleSubject& at) {
+    const bool is_map = at.type.kind == cel::Kind::map;
+    programs_.meter().spend(at.value.members().size());
+    for (const auto& [key, member] : at.value.members()) {
+      const Schema* schema = at.schema.member(key);
       if (schema == nullptr || !schema->has_cel_rules) continue;
       // The server never runs the rules of a field that its parent's type lacks.
-      const cel::Field* field = site.type.property(key);
+      const cel::Field* field = at.type.property(key);
       if (!is_map && (field == nullptr || !field->type->is_visible)) continue;
       // Ratcheting cannot tell whether these two have changed, since a conversion rewrites them.
-      const bool is_type_meta = site.path.is_root() && (key == "apiVersion" || key == "kind");
-      descend({member, site.old != nullptr ? site.old->find(key) : nullptr, *schema,
-               is_map ? *site.type.element : *field->type, is_map ? site.path.entry(key) : site.path.key(key),
-               is_type_meta ? nullptr : site.correlation});
+      const bool is_type_meta = at.path.is_root() && (key == "apiVersion" || key == "kind");
+      descend({member, at.old != nullptr ? at.old->find(key) : nullptr, *schema,
+               is_map ? *at.type.element : *field->type, is_map ? at.path.entry(key) : at.path.key(key),
+               is_type_meta ? nullptr : at.correlation});
     }
   }
 
-  static Violation violation_of(const Site& site, const CelRule& rule, std::string detail) {
-    return {.path = site.path.str(),
-            .field = site.path.field(),
+  static Violation violation_of(const RuleSubject& at, const CelRule& rule, std::string detail) {
+    return {.path = at.path.str(),
+            .field = at.path.field(),
             .constraint = Keyword::validations,
-            .is_in_status = site.path.is_in_status(),
+            .is_in_status = at.path.is_in_status(),
             .detail = std::move(detail),
-            .position = site.value.position,
+            .position = at.value.position,
             .rule = &rule};
   }
 
-  void leave_unchecked(const Site& site, const CelRule& rule, std::string_view reason) {
+  void leave_unchecked(const RuleSubject& at, const CelRule& rule, std::string_view reason) {
     sink_.add_unchecked(
-        violation_of(site, rule, fmt::format("the CEL rule {} could not be run: {}", rule.title(), reason)));
+        violation_of(at, rule, fmt::format("the CEL rule {} could not be run: {}", rule.title(), reason)));
   }
 
-  void check(const Site& site, const CelRule& rule) {
-    const cel::Compiled& compiled = programs_.get(rule, site.type);
+  void check(const RuleSubject& at, const CelRule& rule) {
+    const cel::Compiled& compiled = programs_.get(rule, at.type);
     if (!compiled.program)
-      return leave_unchecked(site, rule, compiled.error ? compiled.error->what() : compiled.limit);
+      return leave_unchecked(at, rule, compiled.error ? compiled.error->what() : compiled.limit);
     const cel::Program& program = *compiled.program;
-    const Value* old = site.old != nullptr && !site.old->is_null() ? site.old : nullptr;
+    const Value* old = at.old != nullptr && !at.old->is_null() ? at.old : nullptr;
     if (program.uses_old_self && old == nullptr && !program.old_self_is_optional) return;
 
-    const cel::Outcome outcome = evaluator_.run(program, site.value, old);
+    const cel::Outcome outcome = evaluator_.run(program, at.value, old);
     if (outcome.status == RuleStatus::ok) return;
-    if (outcome.status == RuleStatus::unchecked) return leave_unchecked(site, rule, outcome.text);
-    if (outcome.status == RuleStatus::is_false) return report_false(site, rule, program, old);
+    if (outcome.status == RuleStatus::unchecked) return leave_unchecked(at, rule, outcome.text);
+    if (outcome.status == RuleStatus::is_false) return report_false(at, rule, program, old);
     is_over_budget_ = outcome.status != RuleStatus::error;
     const char* wording = "makes the CEL rule {} fail with an error";
     if (outcome.status == RuleStatus::over_cost_limit)
@@ -114,22 +114,23 @@ class CelWalk {
     if (outcome.status == RuleStatus::over_write_budget) {
       wording = "makes the CEL rules cost more than 10,000,000 in all, a limit that the rule {} passes";
     }
-    Violation violation = violation_of(site, rule, fmt::format(fmt::runtime(wording), rule.title()));
+    Violation violation = violation_of(at, rule, fmt::format(fmt::runtime(wording), rule.title()));
     violation.exceeds_write_budget = outcome.status == RuleStatus::over_write_budget;
     violation.evaluated = printable(shorten(outcome.text, 300));
     sink_.add(std::move(violation));
   }
 
-  void report_false(const Site& site, const CelRule& rule, const cel::Program& program, const Value* old) {
-    std::string message = evaluate_message(site, rule, program.uses_old_self ? old : nullptr);
-    if (!program.uses_old_self && site.correlation != nullptr &&
-        site.correlation->is_unchanged(programs_.meter()))
+  void report_false(const RuleSubject& at, const CelRule& rule, const cel::Program& program,
+                    const Value* old) {
+    std::string message = evaluate_message(at, rule, program.uses_old_self ? old : nullptr);
+    if (!program.uses_old_self && at.correlation != nullptr &&
+        at.correlation->is_unchanged(programs_.meter()))
       return;
-    Violation violation = violation_of(site, rule, "breaks the CEL rule " + rule.title());
+    Violation violation = violation_of(at, rule, "breaks the CEL rule " + rule.title());
     violation.evaluated = std::move(message);
-    if (programs_.release() >= Release{28} && !rule.field_path.empty()) {
+    if (programs_.release().has(Feature::cel_reason_and_field_path) && !rule.field_path.empty()) {
       const auto steps = parse_field_path(rule.field_path, true);
-      if (steps) point_at(violation, &site.value, site.path, *steps);
+      if (steps) point_at(violation, &at.value, at.path, *steps);
     }
     sink_.add(std::move(violation));
   }
@@ -146,12 +147,13 @@ class CelWalk {
   }
 
   /// What the rule's `messageExpression` gives, if the server would show that.
-  std::string evaluate_message(const Site& site, const CelRule& rule, const Value* old) {
+  std::string evaluate_message(const RuleSubject& at, const CelRule& rule, const Value* old) {
     constexpr std::size_t longest_message = 5120;
-    if (rule.message_expression.empty() || programs_.release() < Release{27}) return {};
-    const auto& program = programs_.get(rule, site.type, cel::Programs::Part::message_expression).program;
+    if (rule.message_expression.empty() || !programs_.release().has(Feature::cel_message_expression))
+      return {};
+    const auto& program = programs_.get(rule, at.type, cel::Programs::Part::message_expression).program;
     if (!program) return {};
-    const cel::Outcome outcome = evaluator_.run(*program, site.value, old);
+    const cel::Outcome outcome = evaluator_.run(*program, at.value, old);
     is_over_budget_ =
         outcome.status == RuleStatus::over_cost_limit || outcome.status == RuleStatus::over_write_budget;
     const std::string_view text = trim(outcome.text);
@@ -169,7 +171,8 @@ class CelWalk {
 }  // namespace
 
 void run_cel_rules(const CelSubject& subject, cel::Programs& programs, ViolationSink& sink) {
-  if (!subject.schema.has_cel_rules || subject.value.is_null() || programs.release() < Release{25}) return;
+  if (!subject.schema.has_cel_rules || subject.value.is_null() || !programs.release().has(Feature::cel_rules))
+    return;
   std::optional<Correlation> correlation;
   if (subject.ratchets && subject.old != nullptr)
     correlation.emplace(subject.value, *subject.old, subject.schema);

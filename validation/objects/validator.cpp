@@ -17,9 +17,6 @@
 namespace crdgate {
 namespace {
 
-constexpr Release first_with_ratcheting{30};
-constexpr Release first_with_number_ranges{36};
-
 bool is_of_type(const Value& value, std::string_view type) {
   switch (value.kind()) {
     case Value::Kind::null: break;
@@ -54,63 +51,64 @@ class Validator::Walk {
   void check_own_keywords(const Value& value, const Schema& schema, const Path& path, bool descend) {
     if (is_done()) return;
     meter_.spend();
-    const Site site{value, schema, path};
+    const CheckedValue at{value, schema, path};
     Correlation unchanged(value, value, schema);
     Correlation* const outer = std::exchange(node_, in_all_of_ ? node_ : &unchanged);
-    check_site(site, descend);
+    check_value(at, descend);
     node_ = outer;
   }
 
  private:
-  struct Site {
+  struct CheckedValue {
     const Value& value;
     const Schema& schema;
     const Path& path;
   };
 
-  void check_site(const Site& site, bool descend) {
-    const Value& value = site.value;
-    const Schema& schema = site.schema;
+  void check_value(const CheckedValue& at, bool descend) {
+    const Value& value = at.value;
+    const Schema& schema = at.schema;
     const bool typed = has_right_type(value, schema);
-    if (!typed) fail(site, Keyword::type, [&] { return type_detail(schema); });
+    if (!typed) fail(at, Keyword::type, [&] { return type_detail(schema); });
     if (!schema.enumeration.empty() &&
         !validator_.enumerations_.contains(schema.enumeration, value, meter_)) {
-      fail(site, Keyword::enumeration,
+      fail(at, Keyword::enumeration,
            [&] { return value.is_null() ? "must not be null" : enum_detail(schema); });
     }
     if (value.is_null()) return;
-    if (value.is_string()) check_string(site);
-    if (value.is_number()) check_number(site);
-    if (value.is_array()) check_array(site, descend);
-    if (value.is_object()) check_object(site, descend);
+    if (value.is_string()) check_string(at);
+    if (value.is_number()) check_number(at);
+    if (value.is_array()) check_array(at, descend);
+    if (value.is_object()) check_object(at, descend);
     // The anyOf that goes with int-or-string would only say the same again.
-    if (typed || !schema.int_or_string) check_combinators(site);
+    if (typed || !schema.int_or_string) check_combinators(at);
   }
 
   /// Repeats in a list are tolerated on every release, as long as the old object has any.
   bool blocks_updates(Keyword keyword) const {
     if (keyword == Keyword::list_type) return false;
-    return validator_.release_ < first_with_ratcheting || !(in_unkeyed_list_ || node_->is_unchanged(meter_));
+    return !validator_.release_.has(Feature::ratcheting) ||
+           !(in_unkeyed_list_ || node_->is_unchanged(meter_));
   }
 
   bool is_done() const { return sink_ != nullptr ? sink_->is_full() : failed_; }
 
   template <std::invocable Detail>
-  void fail(const Site& site, Keyword keyword, const Detail& detail) {
+  void fail(const CheckedValue& at, Keyword keyword, const Detail& detail) {
     failed_ = true;
     stops_rules_ = stops_rules_ || branch_stops_rules_ || keyword_stops_cel_rules(keyword);
-    if (sink_ != nullptr && !is_done()) sink_->add(violation_at(site, keyword, detail()));
+    if (sink_ != nullptr && !is_done()) sink_->add(violation_at(at, keyword, detail()));
     branch_stops_rules_ = false;
   }
 
-  Violation violation_at(const Site& site, Keyword keyword, std::string detail) const {
-    return {.path = site.path.str(),
-            .field = site.path.field(),
+  Violation violation_at(const CheckedValue& at, Keyword keyword, std::string detail) const {
+    return {.path = at.path.str(),
+            .field = at.path.field(),
             .constraint = keyword,
-            .subject = keyword == Keyword::required ? site.path.name() : "",
-            .is_in_status = site.path.is_in_status(),
+            .subject = keyword == Keyword::required ? at.path.name() : "",
+            .is_in_status = at.path.is_in_status(),
             .detail = std::move(detail),
-            .position = site.value.position,
+            .position = at.value.position,
             .in_all_of = in_all_of_,
             .branch_stops_rules = branch_stops_rules_,
             .blocks_updates = blocks_updates(keyword)};
@@ -118,23 +116,23 @@ class Validator::Walk {
 
   /// For a keyword whose test can be past a limit. Inside a branch, the combinator is what goes unchecked.
   template <typename Holds, typename Detail>
-  void test(const Site& site, Keyword keyword, const Holds& holds, const Detail& detail) {
+  void test(const CheckedValue& at, Keyword keyword, const Holds& holds, const Detail& detail) {
     try {
-      if (!holds()) fail(site, keyword, detail);
+      if (!holds()) fail(at, keyword, detail);
     } catch (const LimitExceeded& limit) {
       if (sink_ == nullptr) throw;
-      sink_->add_unchecked(violation_at(site, keyword, limit.what()));
+      sink_->add_unchecked(violation_at(at, keyword, limit.what()));
     }
   }
 
-  void fail(const Site& site, Keyword keyword, const char* detail) {
-    fail(site, keyword, [&] { return detail; });
+  void fail(const CheckedValue& at, Keyword keyword, const char* detail) {
+    fail(at, keyword, [&] { return detail; });
   }
 
   /// A resource's validator forgets the formats that it does not know. That of a default keeps them all.
   bool keeps_format(const Schema& schema) const {
     if (schema.format.empty() || of_default_) return !schema.format.empty();
-    if (validator_.release_ >= first_with_number_ranges && !schema.type.empty() && schema.type != "string") {
+    if (validator_.release_.has(Feature::number_ranges) && !schema.type.empty() && schema.type != "string") {
       return false;
     }
     return schema.format == "password" || is_checked_format(schema.format, validator_.release_);
@@ -151,134 +149,133 @@ class Validator::Walk {
     return (value.is_string() || value.is_array()) && schema.type != "integer" && schema.type != "number";
   }
 
-  void check_count(const Site& site, std::size_t count, const CountRange& range, Keyword min, Keyword max,
-                   std::string_view noun) {
+  void check_count(const CheckedValue& at, std::size_t count, const CountRange& range, Keyword min,
+                   Keyword max, std::string_view noun) {
     const auto detail = [&](std::string_view side, std::int64_t bound) {
       return fmt::format("must have at {} {} {}{}", side, bound, noun, bound == 1 ? "" : "s");
     };
     if (range.min && std::cmp_less(count, *range.min)) {
-      fail(site, min, [&] { return detail("least", *range.min); });
+      fail(at, min, [&] { return detail("least", *range.min); });
     }
     if (range.max && std::cmp_greater(count, *range.max)) {
-      fail(site, max, [&] { return detail("most", *range.max); });
+      fail(at, max, [&] { return detail("most", *range.max); });
     }
   }
 
-  void check_string(const Site& site) {
-    const Schema& schema = site.schema;
-    const std::string_view text = site.value.text();
+  void check_string(const CheckedValue& at) {
+    const Schema& schema = at.schema;
+    const std::string_view text = at.value.text();
     const Release release = validator_.release_;
     meter_.spend(text.size() / 32);
     if (schema.bounds->length.min || schema.bounds->length.max) {
-      check_count(site, count_code_points(text), schema.bounds->length, Keyword::min_length,
+      check_count(at, count_code_points(text), schema.bounds->length, Keyword::min_length,
                   Keyword::max_length, "character");
     }
     if (!schema.pattern.empty()) {
       test(
-          site, Keyword::pattern, [&] { return validator_.patterns_.matches(schema.pattern, text); },
+          at, Keyword::pattern, [&] { return validator_.patterns_.matches(schema.pattern, text); },
           [&] { return "must match " + quote(schema.pattern); });
     }
     if (!schema.format.empty() &&
         (of_default_ ? is_checked_in_defaults(schema.format, release) : keeps_format(schema)) &&
         !has_format(text, schema.format, release)) {
-      fail(site, Keyword::format, [&] { return "must have the format " + quote(schema.format); });
+      fail(at, Keyword::format, [&] { return "must have the format " + quote(schema.format); });
     }
   }
 
-  void check_number(const Site& site) {
-    const Schema& schema = site.schema;
+  void check_number(const CheckedValue& at) {
+    const Schema& schema = at.schema;
     const Bounds& bounds = *schema.bounds;
-    const NumberType range = validator_.release_ >= first_with_number_ranges && !schema.int_or_string
+    const NumberType range = validator_.release_.has(Feature::number_ranges) && !schema.int_or_string
                                  ? NumberType{schema.type, schema.format}
                                  : NumberType{};
     const auto check_range = [&](const Value& number, Keyword keyword, std::string_view detail) {
       if (range.holds(number)) return;
       const bool narrow = schema.format == "int32" || schema.format == "float";
-      fail(site, keyword, [&] { return fmt::format("{} {}", detail, narrow ? schema.format : "int64"); });
+      fail(at, keyword, [&] { return fmt::format("{} {}", detail, narrow ? schema.format : "int64"); });
     };
     const auto check_bound = [&](Keyword keyword, double bound, bool holds, std::string_view detail) {
       check_range(bound, keyword, "cannot be set, since its bound is no");
-      if (!holds) fail(site, keyword, [&] { return fmt::format("must be {} {}", detail, bound); });
+      if (!holds) fail(at, keyword, [&] { return fmt::format("must be {} {}", detail, bound); });
     };
 
-    if (is_of_type(site.value, schema.type)) check_range(site.value, Keyword::format, "must fit in");
+    if (is_of_type(at.value, schema.type)) check_range(at.value, Keyword::format, "must fit in");
     if (const auto bound = bounds.minimum) {
-      check_bound(Keyword::minimum, *bound, meets_minimum(site.value, *bound, bounds.exclusive_minimum),
+      check_bound(Keyword::minimum, *bound, meets_minimum(at.value, *bound, bounds.exclusive_minimum),
                   bounds.exclusive_minimum ? "more than" : "at least");
     }
     if (const auto bound = bounds.maximum) {
-      check_bound(Keyword::maximum, *bound, meets_maximum(site.value, *bound, bounds.exclusive_maximum),
+      check_bound(Keyword::maximum, *bound, meets_maximum(at.value, *bound, bounds.exclusive_maximum),
                   bounds.exclusive_maximum ? "less than" : "at most");
     }
     if (const auto factor = bounds.multiple_of) {
-      check_bound(Keyword::multiple_of, *factor, is_multiple(site.value, *factor), "a multiple of");
+      check_bound(Keyword::multiple_of, *factor, is_multiple(at.value, *factor), "a multiple of");
     }
   }
 
-  void check_array(const Site& site, bool descend) {
-    const Schema& schema = site.schema;
-    const auto items = site.value.items();
-    check_count(site, items.size(), schema.bounds->item_count, Keyword::min_items, Keyword::max_items,
-                "item");
+  void check_array(const CheckedValue& at, bool descend) {
+    const Schema& schema = at.schema;
+    const auto items = at.value.items();
+    check_count(at, items.size(), schema.bounds->item_count, Keyword::min_items, Keyword::max_items, "item");
     const bool is_map = schema.list_type == "map";
     const bool was_in_unkeyed_list =
         std::exchange(in_unkeyed_list_, in_unkeyed_list_ || !(is_map || in_all_of_));
     for (std::size_t i = 0; descend && schema.items && i < items.size() && !is_done(); ++i) {
-      check(items[i], *schema.items, site.path.index(i));
+      check(items[i], *schema.items, at.path.index(i));
     }
     in_unkeyed_list_ = was_in_unkeyed_list;
 
     if (sink_ == nullptr || of_default_ || is_done() || (!is_map && schema.list_type != "set")) return;
     const auto keys = is_map ? std::span(schema.list_map_keys) : std::span<const std::string_view>();
     for (const std::size_t i : repeated_items(items, keys, meter_)) {
-      fail({items[i], schema, site.path.index(i)}, Keyword::list_type,
+      fail({items[i], schema, at.path.index(i)}, Keyword::list_type,
            is_map ? "must not repeat the keys of an earlier item" : "must not repeat an earlier item");
     }
   }
 
-  void check_object(const Site& site, bool descend) {
-    const Schema& schema = site.schema;
+  void check_object(const CheckedValue& at, bool descend) {
+    const Schema& schema = at.schema;
     meter_.spend(schema.required.size());
-    check_count(site, site.value.members().size(), schema.bounds->property_count, Keyword::min_properties,
+    check_count(at, at.value.members().size(), schema.bounds->property_count, Keyword::min_properties,
                 Keyword::max_properties, "field");
     for (const std::string_view name : schema.required) {
-      if (site.value.find(name) == nullptr) {
-        fail({site.value, schema, site.path.key(name)}, Keyword::required, "is required");
+      if (at.value.find(name) == nullptr) {
+        fail({at.value, schema, at.path.key(name)}, Keyword::required, "is required");
       }
     }
     const bool is_closed = !schema.allows_additional.value_or(true);
-    if (descend || is_closed) check_members(site, descend, is_closed);
-    if (sink_ != nullptr && schema.embedded_resource) check_embedded_resource(site.value, site.path, *sink_);
+    if (descend || is_closed) check_members(at, descend, is_closed);
+    if (sink_ != nullptr && schema.embedded_resource) check_embedded_resource(at.value, at.path, *sink_);
   }
 
-  void check_members(const Site& site, bool descend, bool is_closed) {
-    const Schema& schema = site.schema;
-    const auto members = site.value.members();
+  void check_members(const CheckedValue& at, bool descend, bool is_closed) {
+    const Schema& schema = at.schema;
+    const auto members = at.value.members();
     // A branch of a combinator names a few members of what may be a very wide object.
     if (!schema.additional_properties && !is_closed && schema.properties.size() < members.size()) {
       meter_.spend(schema.properties.size());
       for (const auto& [name, declared] : schema.properties) {
-        if (const Value* member = site.value.find(name)) check(*member, declared, site.path.key(name));
+        if (const Value* member = at.value.find(name)) check(*member, declared, at.path.key(name));
       }
       return;
     }
     meter_.spend(members.size());
     for (const auto& [key, member] : members) {
       if (const Schema* declared = schema.property(key)) {
-        if (descend) check(member, *declared, site.path.key(key));
+        if (descend) check(member, *declared, at.path.key(key));
       } else if (schema.additional_properties) {
-        check(member, *schema.additional_properties, site.path.entry(key));
+        check(member, *schema.additional_properties, at.path.entry(key));
       } else if (is_closed) {
-        fail({member, schema, site.path.entry(key)}, Keyword::additional_properties, "is not allowed");
+        fail({member, schema, at.path.entry(key)}, Keyword::additional_properties, "is not allowed");
       }
     }
   }
 
-  void check_combinators(const Site& site) {
-    const Combinators& combinators = *site.schema.combinators;
+  void check_combinators(const CheckedValue& at) {
+    const Combinators& combinators = *at.schema.combinators;
     const auto walk = [&](const Schema& branch) {
       Walk branch_walk(validator_, of_default_, nullptr);
-      branch_walk.check(site.value, branch, site.path);
+      branch_walk.check(at.value, branch, at.path);
       return branch_walk;
     };
     const auto count_met = [&](const std::vector<Schema>& branches, std::size_t enough) {
@@ -293,22 +290,22 @@ class Validator::Walk {
       return met;
     };
     const bool was_in_all_of = std::exchange(in_all_of_, true);
-    for (const Schema& branch : combinators.all_of) check(site.value, branch, site.path);
+    for (const Schema& branch : combinators.all_of) check(at.value, branch, at.path);
     in_all_of_ = was_in_all_of;
     if (is_done()) return;
     if (!combinators.any_of.empty()) {
       test(
-          site, Keyword::any_of, [&] { return count_met(combinators.any_of, 1) == 1; },
+          at, Keyword::any_of, [&] { return count_met(combinators.any_of, 1) == 1; },
           "must meet at least one of the schemas in anyOf");
     }
     if (!combinators.one_of.empty()) {
       test(
-          site, Keyword::one_of, [&] { return count_met(combinators.one_of, 2) == 1; },
+          at, Keyword::one_of, [&] { return count_met(combinators.one_of, 2) == 1; },
           "must meet exactly one of the schemas in oneOf");
     }
     if (combinators.negation) {
       test(
-          site, Keyword::negation, [&] { return !walk(*combinators.negation).passed(); },
+          at, Keyword::negation, [&] { return !walk(*combinators.negation).passed(); },
           "must not meet the schema in not");
     }
   }
@@ -365,13 +362,14 @@ void Validator::check_keywords(const Value& resource, const Version& version, Vi
 void Validator::check_rules(const Value& resource, const Version& version, const Value* old,
                             ViolationSink& sink) {
   if (!version.schema) return;
-  run_cel_rules({resource, *version.schema, true, old, release_ >= first_with_ratcheting}, *programs_, sink);
+  run_cel_rules({resource, *version.schema, true, old, release_.has(Feature::ratcheting)}, *programs_, sink);
 }
 
 Validation Validator::check_default_rules(const Value& value, const Schema& schema, bool is_root) {
   ViolationSink as_update;
   run_cel_rules({value, schema, is_root, &value}, *programs_, as_update);
-  if (release_ < Release{30} || !as_update.found().violations.empty()) return as_update.take();
+  if (!release_.has(Feature::cel_optional_old_self) || !as_update.found().violations.empty())
+    return as_update.take();
   ViolationSink as_create;
   run_cel_rules({value, schema, is_root}, *programs_, as_create);
   return as_create.found().violations.empty() ? as_update.take() : as_create.take();

@@ -169,7 +169,8 @@ class SearchAutomaton {
       budget_.spend(1);
       const std::size_t at = pending.back();
       pending.pop_back();
-      if (std::exchange(visited_in_[at], round_) == round_) continue;
+      if (visited_in_[at] == round_) continue;
+      visited_in_[at] = round_;
       const Instruction& instruction = program_[at];
       switch (instruction.operation) {
         case Operation::match: return true;

@@ -80,7 +80,7 @@ void advise_on_field(RuleContext& in, const Node& node) {
     in.flag(string_unconstrained, node.place(), "the string has no constraints",
             "Add a maxLength, pattern, enum or format.");
   }
-  if (s.type == "array" && s.list_type.empty() && in.since(16)) {
+  if (s.type == "array" && s.list_type.empty() && in.has(Feature::list_types)) {
     in.flag(list_type_missing, node.place(), "the list has no list type",
             "Set x-kubernetes-list-type to atomic, set or map.");
   }

@@ -75,16 +75,17 @@ void check_rule(RuleContext& in, const Node& node, const CelRule& rule) {
   } else if (has_line_break(trim(rule.rule)) && rule.message.empty()) {
     fault(cel_rule_malformed, "rule", "a CEL rule of several lines has no message", "Add a message.");
   }
-  if (in.since(27) && is_blank_but_set(rule.message_expression)) {
+  if (in.has(Feature::cel_message_expression) && is_blank_but_set(rule.message_expression)) {
     fault(cel_rule_malformed, "messageExpression", "a CEL rule's messageExpression is blank", "Remove it.");
   }
   constexpr std::array<std::string_view, 4> reasons{"FieldValueInvalid", "FieldValueForbidden",
                                                     "FieldValueRequired", "FieldValueDuplicate"};
-  if (in.since(28) && rule.reason && std::ranges::count(reasons, *rule.reason) == 0) {
+  if (in.has(Feature::cel_reason_and_field_path) && rule.reason &&
+      std::ranges::count(reasons, *rule.reason) == 0) {
     fault(cel_rule_malformed, "reason", fmt::format("{} is not a reason", quote(*rule.reason)),
           "Use FieldValueInvalid, FieldValueForbidden, FieldValueRequired or FieldValueDuplicate.");
   }
-  if (in.since(28) && !rule.field_path.empty()) {
+  if (in.has(Feature::cel_reason_and_field_path) && !rule.field_path.empty()) {
     const auto steps = parse_field_path(rule.field_path, true);
     if (!steps || has_line_break(rule.field_path) || follow_field_path(node.schema, *steps) == nullptr) {
       fault(cel_rule_malformed, "fieldPath",
@@ -95,7 +96,7 @@ void check_rule(RuleContext& in, const Node& node, const CelRule& rule) {
 }
 
 void check_cel_rules(RuleContext& in, const Node& node) {
-  if (!in.since(25)) return;
+  if (!in.has(Feature::cel_rules)) return;
   for (const CelRule& rule : node.schema.cel_rules) check_rule(in, node, rule);
 }
 
@@ -124,7 +125,7 @@ class Compilation {
         const cel::Program* program = compile(node, {rule});
         if (program == nullptr) continue;
         check_old_self(node, rule, *program);
-        if (in_.since(27)) compile(node, {rule, Part::message_expression});
+        if (in_.has(Feature::cel_message_expression)) compile(node, {rule, Part::message_expression});
       }
     });
     if (costs_) costs_->report();
@@ -177,7 +178,8 @@ class Compilation {
                CelExpression{rule}.place(node, cel::find_old_self(program.ast.root)->offset),
                "a CEL rule uses oldSelf inside a list whose items have no keys",
                "Make the list a map, or move the rule up to the list.");
-    } else if (!program.uses_old_self && rule.optional_old_self.has_value() && in_.since(30)) {
+    } else if (!program.uses_old_self && rule.optional_old_self.has_value() &&
+               in_.has(Feature::cel_optional_old_self)) {
       in_.flag(old_self_misplaced,
                {node.path.field(), rule.source["optionalOldSelf"].position(), node.version.name},
                "optionalOldSelf is set, but the rule does not use oldSelf", "Remove it.");

@@ -32,8 +32,9 @@ std::uint64_t least_size(const Schema& schema) {
 
 bool can_be_bounded(const cel::Type& type, Release release) {
   if (type.schema == nullptr) return false;
-  if (type.kind == cel::Kind::dyn) return release >= Release{34};
-  if (type.kind == cel::Kind::string && !type.schema->enumeration.empty()) return release < Release{29};
+  if (type.kind == cel::Kind::dyn) return release.has(Feature::cel_int_or_string_bounds_size);
+  if (type.kind == cel::Kind::string && !type.schema->enumeration.empty())
+    return !release.has(Feature::cel_enum_bounds_size);
   return type.kind == cel::Kind::list || type.kind == cel::Kind::map || cel::is_text(type.kind);
 }
 

@@ -25,7 +25,7 @@ std::string and_list(std::vector<std::string> words) {
 
 /// From 1.29 an update may keep a rule that costs too much, if it leaves the version's schema alone.
 bool keeps_stored_schema(const RuleContext& in, const Version& version) {
-  if (in.stored == nullptr || !in.since(29)) return false;
+  if (in.stored == nullptr || !in.has(Feature::cel_cost_ratcheting)) return false;
   const auto is_kept = [&](const Version& one) {
     // A schema that all the stored versions share stands for any name.
     const Version* old =
@@ -39,8 +39,9 @@ bool keeps_stored_schema(const RuleContext& in, const Version& version) {
 
 std::string unknown_size_fix(const cel::Expr& part, const RuleContext& in) {
   if (part.is_call("string")) {
-    return in.since(30) ? "Build the text with format(), as in 'limit is %d'.format([self.limit])."
-                        : "Leave that part out.";
+    return in.has(Feature::cel_string_format)
+               ? "Build the text with format(), as in 'limit is %d'.format([self.limit])."
+               : "Leave that part out.";
   }
   if (part.is_call("orValue") || part.is_call("value"))
     return "Test the field with has(), and read it directly.";
@@ -99,7 +100,7 @@ void CostCheck::add(const Node& node, const CelExpression& expression, const cel
     if (is_map || schema.type == "array") priced.containers.insert(priced.containers.begin(), &schema);
   }
   budget_.add(std::move(priced));
-  sites_.push_back({expression, expression.place(node)});
+  placed_.push_back({expression, expression.place(node)});
 }
 
 void CostCheck::report() {
@@ -119,8 +120,8 @@ void CostCheck::report() {
     }
     total = cel::plus(total, cost);
     if (cost <= cel::expression_cost_limit / 10 * 8) continue;
-    in_.flag(cel_cost_near_limit, sites_[i].place,
-             fmt::format("the {}'s estimated cost is {}, and the limit is {}", sites_[i].expression.noun(),
+    in_.flag(cel_cost_near_limit, placed_[i].place,
+             fmt::format("the {}'s estimated cost is {}, and the limit is {}", placed_[i].expression.noun(),
                          amount(cost), amount(cel::expression_cost_limit)),
              "Lower the bounds of the lists, maps and strings that it reads.");
   }
@@ -157,20 +158,20 @@ std::string CostCheck::describe_bounds(const SizeBounds& bounds) {
 
 void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
   const PricedExpression& priced = budget_.expressions()[index];
-  const Site& site = sites_[index];
+  const PlacedExpression& placed = placed_[index];
   if (bounds.empty() && priced.unknown_size != nullptr) {
-    Location place = site.place;
-    place.inside_value = count_non_blanks(site.expression.text().substr(0, priced.unknown_size->offset));
+    Location place = placed.place;
+    place.inside_value = count_non_blanks(placed.expression.text().substr(0, priced.unknown_size->offset));
     in_.flag(cel_rule_too_costly, std::move(place),
              fmt::format("the {}'s estimated cost is far above the limit of {}, because the API server knows "
                          "no size for {}",
-                         site.expression.noun(), amount(cel::expression_cost_limit),
+                         placed.expression.noun(), amount(cel::expression_cost_limit),
                          cel::excerpt_of(*priced.unknown_size)),
              unknown_size_fix(*priced.unknown_size, in_));
     return;
   }
   std::string message =
-      fmt::format("the {}'s estimated cost is {}", site.expression.noun(), amount(priced.cost()));
+      fmt::format("the {}'s estimated cost is {}", placed.expression.noun(), amount(priced.cost()));
   if (priced.runs > 1)
     message += fmt::format(" ({} for each of up to {} values)", amount(priced.each), amount(priced.runs));
   message += fmt::format(", above the limit of {}", amount(cel::expression_cost_limit));
@@ -180,7 +181,7 @@ void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
     unbounded.push_back(fmt::format("{} has no {}", field_of(driver), name_of(size_keyword(*driver))));
   }
   if (!unbounded.empty()) message += ": " + list_some(unbounded, 4);
-  in_.flag(cel_rule_too_costly, site.place, std::move(message),
+  in_.flag(cel_rule_too_costly, placed.place, std::move(message),
            bounds.empty() ? "Simplify it, or bound the lists, maps and strings that it reads."
                           : describe_bounds(bounds));
 }
@@ -195,11 +196,11 @@ void CostCheck::report_total(std::uint64_t total, const std::vector<std::size_t>
   const bool is_over = total > cel::schema_cost_limit;
   const SizeBounds bounds = is_over ? budget_.bounds_for_total(reported) : SizeBounds();
   in_.flag(
-      is_over ? cel_schema_too_costly : cel_cost_near_limit, sites_[dearest].place,
+      is_over ? cel_schema_too_costly : cel_cost_near_limit, placed_[dearest].place,
       fmt::format(
           "the estimated cost of all the version's CEL is {}, {} {}; this {} has the largest share, {}",
           amount(total), is_over ? "above the limit of" : "and the limit is", amount(cel::schema_cost_limit),
-          sites_[dearest].expression.noun(), amount(expressions[dearest].cost())),
+          placed_[dearest].expression.noun(), amount(expressions[dearest].cost())),
       bounds.empty() ? "Lower the bounds of the lists, maps and strings that the rules read."
                      : describe_bounds(bounds));
 }

@@ -22,7 +22,7 @@ class CostCheck {
   void report();
 
  private:
-  struct Site {
+  struct PlacedExpression {
     CelExpression expression;
     Location place;
   };
@@ -36,7 +36,7 @@ class CostCheck {
   const Version& version_;
   CostBudget budget_;
   /// In the order of the budget's expressions.
-  std::vector<Site> sites_;
+  std::vector<PlacedExpression> placed_;
   std::map<const Schema*, std::string> fields_;
 };
 

@@ -155,7 +155,8 @@ void check_immutability(RuleContext& in, const Node& node, const cel::ParsedRule
 }
 
 void check_pitfalls(RuleContext& in, const Node& node) {
-  if (node.schema.cel_rules.empty() || node.in_combinator() || !in.since(25) || has_unchanged_rules(in, node))
+  if (node.schema.cel_rules.empty() || node.in_combinator() || !in.has(Feature::cel_rules) ||
+      has_unchanged_rules(in, node))
     return;
   const std::vector<cel::ParsedRule> rules = cel::parse_rules(node.schema.cel_rule_pointers(), in.meter);
   for (const cel::ParsedRule& rule : rules) {

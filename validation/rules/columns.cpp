@@ -166,7 +166,7 @@ void check_selectable_fields_across_versions(RuleContext& in) {
   const auto& versions = in.crd.versions;
   const auto selecting =
       std::ranges::find_if(versions, [](const Version& v) { return !v.selectable_fields.empty(); });
-  if (selecting == versions.end() || in.crd.v1beta1 || !in.since(31)) return;
+  if (selecting == versions.end() || in.crd.v1beta1 || !in.has(Feature::selectable_fields)) return;
   const bool same =
       std::ranges::all_of(versions, [&](const Version& v) { return same_selectable_fields(v, *selecting); });
   if (same == in.crd.has_merged_schemas) return;
@@ -203,7 +203,8 @@ void check_selectable_fields(RuleContext& in, const Version& version) {
       fault("is not a string, an integer or a boolean", "Choose another field.");
     } else if (!seen.insert(field.json_path).second) {
       fault("is listed twice", "List it once.");
-    } else if (seen.size() == 9 && !(in.since(35) && keeps_selectable_fields(in, version))) {
+    } else if (seen.size() == 9 &&
+               !(in.has(Feature::selectable_fields_ratcheting) && keeps_selectable_fields(in, version))) {
       fault("exceeds the limit of 8 per version", "Keep at most 8.");
     }
   }
@@ -211,7 +212,7 @@ void check_selectable_fields(RuleContext& in, const Version& version) {
 
 void check_columns(RuleContext& in, const Version& version) {
   for (const PrinterColumn& column : version.columns) check_column(in, version, column);
-  if (in.since(31)) check_selectable_fields(in, version);
+  if (in.has(Feature::selectable_fields)) check_selectable_fields(in, version);
 }
 
 }  // namespace

@@ -163,7 +163,7 @@ void check_strategy(RuleContext& in) {
 }
 
 void check_conversion(RuleContext& in) {
-  if (in.since(15)) check_strategy(in);
+  if (in.has(Feature::conversion_fields)) check_strategy(in);
 }
 
 void check_fields_against_storage(RuleContext& in, const Version& version) {

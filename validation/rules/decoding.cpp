@@ -77,7 +77,7 @@ void report_unknown(RuleContext& in, const DecodingFault& fault, Location place)
   if (fault.unreported) {
     in.flag(unknown_field_dropped, std::move(place), subject + "; here the API server drops it in silence",
             fix);
-  } else if (in.since(25)) {
+  } else if (in.has(Feature::strict_field_validation)) {
     in.flag(unknown_field, std::move(place), subject, fix);
   } else {
     in.flag(unknown_field_for_kubectl, std::move(place), subject + ", so kubectl refuses the file", fix);

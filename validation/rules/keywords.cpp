@@ -73,7 +73,7 @@ void check_support(RuleContext& in, const Node& node) {
   unsupported(Keyword::pattern_properties, "", "Use additionalProperties, with a CEL rule for the keys.");
   unsupported(Keyword::unique_items, ": true", "Use x-kubernetes-list-type: set.");
   if (!s.items) unsupported(Keyword::items, " as a list", "Give one schema for all the elements.");
-  if (!s.preserve_unknown_fields && in.since(15)) {
+  if (!s.preserve_unknown_fields && in.has(Feature::structural_schemas)) {
     unsupported(Keyword::preserve_unknown_fields, ": false", "Remove it.");
   }
 }
@@ -105,13 +105,13 @@ void check_root_under_status(RuleContext& in, const Node& node) {
   for (const Keyword keyword : {Keyword::definitions, Keyword::pattern_properties}) {
     if (!node.schema.has(keyword) && node.schema.source.has(name_of(keyword))) refuse(keyword);
   }
-  if (in.since(15)) {
+  if (in.has(Feature::structural_schemas)) {
     forbid(Keyword::embedded_resource);
     forbid(Keyword::int_or_string);
   }
-  if (in.since(16)) forbid(Keyword::list_map_keys);
-  if (in.since(17)) forbid(Keyword::map_type);
-  if (node.schema.type != "object" || !in.since(12)) forbid(Keyword::type);
+  if (in.has(Feature::list_types)) forbid(Keyword::list_map_keys);
+  if (in.has(Feature::map_types)) forbid(Keyword::map_type);
+  if (node.schema.type != "object" || !in.has(Feature::root_type_under_status)) forbid(Keyword::type);
 }
 
 bool is_in_resource_field(const Node& node) {
@@ -131,7 +131,7 @@ void check_placement(RuleContext& in, const Node& node) {
             "Remove x-kubernetes-embedded-resource.");
   }
   if (!node.is_root()) return;
-  if (s.nullable && in.since(14)) {
+  if (s.nullable && in.has(Feature::nullable)) {
     in.flag(keyword_misplaced, node.place(Keyword::nullable), "the root cannot be nullable",
             "Remove nullable.");
   }

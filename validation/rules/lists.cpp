@@ -46,7 +46,7 @@ void check_merge_type(RuleContext& in, const Node& node, Keyword keyword, std::s
 void check_set(RuleContext& in, const Node& node, const Schema& item) {
   const bool merges = (item.type == "object" && item.map_type != "atomic") ||
                       (item.type == "array" && item.has(Keyword::list_type) && item.list_type != "atomic");
-  if (!merges || !in.since(17)) return;
+  if (!merges || !in.has(Feature::map_types)) return;
   in.flag(set_item_not_atomic, node.place(Keyword::list_type), "the items of a set must be atomic",
           fmt::format("Set x-kubernetes-{}-type: atomic on the items, or make the list a map.",
                       item.type == "array" ? "list" : "map"));
@@ -74,7 +74,7 @@ void check_map(RuleContext& in, const Node& node) {
     } else if (key == nullptr || key->type == "object" || key->type == "array") {
       fault(list_keys_malformed, fmt::format("the key {} is not a scalar property of the items", quote(name)),
             "Declare it as a string, number or boolean, or choose another key.");
-    } else if (in.since(18) &&
+    } else if (in.has(Feature::mandatory_list_keys) &&
                (key->nullable || (!item->is_required(name) && key->default_value == nullptr))) {
       fault(list_key_optional,
             fmt::format("the key {} may be {}", quote(name), key->nullable ? "null" : "absent"),
@@ -85,11 +85,11 @@ void check_map(RuleContext& in, const Node& node) {
 
 void check_merge_types(RuleContext& in, const Node& node) {
   const Schema& s = node.schema;
-  if (in.since(17)) {
+  if (in.has(Feature::map_types)) {
     check_merge_type(in, node, Keyword::map_type, "object",
                      s.map_type == "atomic" || s.map_type == "granular", "atomic or granular");
   }
-  if (!in.since(16)) return;
+  if (!in.has(Feature::list_types)) return;
   const bool is_unique = s.list_type == "set" || s.list_type == "map";
   check_merge_type(in, node, Keyword::list_type, "array", is_unique || s.list_type == "atomic",
                    "atomic, set or map");
@@ -100,7 +100,7 @@ void check_merge_types(RuleContext& in, const Node& node) {
             "Set x-kubernetes-list-type: map, or remove the keys.");
   }
   if (s.list_type == "set" && s.items) check_set(in, node, *s.items);
-  if (is_unique && s.items && s.items->nullable && in.since(18)) {
+  if (is_unique && s.items && s.items->nullable && in.has(Feature::mandatory_list_keys)) {
     in.flag(list_key_optional, node.place(Keyword::list_type),
             fmt::format("the items of a {} cannot be nullable", s.list_type),
             "Remove nullable from the items.");

@@ -30,13 +30,13 @@ bool is_structural_fault(const Finding& finding) {
 
 /// Pruning, defaults and the `x-kubernetes-` keywords all work from a structural schema.
 bool needs_structure(const Crd& crd, const RuleOptions& options) {
-  if (options.release < Release{15}) return false;
+  if (!options.release.has(Feature::structural_schemas)) return false;
   bool needed = !crd.preserve_unknown_fields;
   walk_schemas(crd, [&](const Node& node) {
     const Schema& s = node.schema;
     const bool lists =
-        options.release >= Release{16} && (s.has(Keyword::list_type) || !s.list_map_keys.empty());
-    const bool cel = options.release >= Release{25} && !s.cel_rules.empty();
+        options.release.has(Feature::list_types) && (s.has(Keyword::list_type) || !s.list_map_keys.empty());
+    const bool cel = options.release.has(Feature::cel_rules) && !s.cel_rules.empty();
     needed = needed || s.default_value != nullptr || s.embedded_resource || s.int_or_string ||
              s.has(Keyword::preserve_unknown_fields) || lists || cel;
   });
@@ -47,7 +47,7 @@ bool needs_structure(const Crd& crd, const RuleOptions& options) {
 void fold_structural_faults(Findings& findings, const RuleOptions& options) {
   const auto first = std::ranges::find_if(findings, is_structural_fault);
   const auto count = std::ranges::count_if(findings, is_structural_fault);
-  if (options.release >= Release{15}) {
+  if (options.release.has(Feature::structural_schemas)) {
     first->message = fmt::format("the schema is not structural, in {}; here, {}", count_of(count, "place"),
                                  first->message);
     first->rule = &schema_not_structural;

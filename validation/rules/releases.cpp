@@ -52,56 +52,63 @@ constexpr Rule field_too_new_dropped{
      .good = "{type: string, minLength: 1}",
      .policy = "kubeVersion: '1.24'"}};
 
-/// A field, the first minor release that knows it, and the first that keeps it by default.
-struct Feature {
+/// A field of a CRD that not every release has.
+struct NewField {
   std::string_view name;
-  int known;
-  int enabled;
+  /// With this feature, the API server keeps the field.
+  Feature kept;
+  /// With this one, it knows the field, and drops it unless it is kept.
+  Feature known = kept;
 };
 
-constexpr std::array<std::pair<Keyword, Feature>, 8> keyword_features{{
-    {Keyword::nullable, {"nullable", 14, 14}},
-    {Keyword::preserve_unknown_fields, {"x-kubernetes-preserve-unknown-fields", 15, 15}},
-    {Keyword::embedded_resource, {"x-kubernetes-embedded-resource", 15, 15}},
-    {Keyword::int_or_string, {"x-kubernetes-int-or-string", 15, 15}},
-    {Keyword::list_type, {"x-kubernetes-list-type", 16, 16}},
-    {Keyword::list_map_keys, {"x-kubernetes-list-map-keys", 16, 16}},
-    {Keyword::map_type, {"x-kubernetes-map-type", 17, 17}},
-    {Keyword::validations, {"x-kubernetes-validations", 23, 25}},
+constexpr std::array<std::pair<Keyword, NewField>, 8> new_keywords{{
+    {Keyword::nullable, {"nullable", Feature::nullable}},
+    {Keyword::preserve_unknown_fields, {"x-kubernetes-preserve-unknown-fields", Feature::structural_schemas}},
+    {Keyword::embedded_resource, {"x-kubernetes-embedded-resource", Feature::structural_schemas}},
+    {Keyword::int_or_string, {"x-kubernetes-int-or-string", Feature::structural_schemas}},
+    {Keyword::list_type, {"x-kubernetes-list-type", Feature::list_types}},
+    {Keyword::list_map_keys, {"x-kubernetes-list-map-keys", Feature::list_types}},
+    {Keyword::map_type, {"x-kubernetes-map-type", Feature::map_types}},
+    {Keyword::validations, {"x-kubernetes-validations", Feature::cel_rules, Feature::cel_rules_known}},
 }};
 
-/// Counts the uses of features that the release lacks, so that each feature is reported once.
-class FeatureUses {
- public:
-  explicit FeatureUses(RuleContext& context) : in_(context) {}
+constexpr NewField came_with_conversion(std::string_view name) {
+  return {name, Feature::conversion_fields, Feature::conversion_fields_known};
+}
 
-  void note(const Feature& feature, const Location& location, bool unreported = false) {
-    if (in_.since(feature.enabled)) return;
-    Use& use = uses_.try_emplace(feature.name, Use{feature, location}).first->second;
+/// Counts the uses of fields that the release lacks, so that each field is reported once.
+class NewFieldUses {
+ public:
+  explicit NewFieldUses(RuleContext& context) : in_(context) {}
+
+  void note(const NewField& field, const Location& location, bool unreported = false) {
+    if (in_.has(field.kept)) return;
+    Use& use = uses_.try_emplace(field.name, Use{field, location}).first->second;
     ++use.count;
-    const bool refused = !unreported && !in_.since(feature.known);
+    const bool refused = !unreported && !in_.has(field.known);
     if (refused && !use.refused) use.location = location;
     use.refused = use.refused || refused;
   }
 
   void report() {
     const std::string release = in_.options.release.str();
+    const bool is_strict = in_.has(Feature::strict_field_validation);
     for (const auto& [name, use] : uses_) {
-      const Rule& refusal = in_.since(25) ? field_too_new : field_too_new_for_kubectl;
+      const std::string first = Release::first_with(use.field.kept).str();
+      const Rule& refusal = is_strict ? field_too_new : field_too_new_for_kubectl;
       const std::string outcome = !use.refused ? fmt::format("Kubernetes {} silently drops it", release)
-                                  : in_.since(25)
-                                      ? fmt::format("Kubernetes {} refuses it", release)
-                                      : fmt::format("kubectl refuses it for Kubernetes {}", release);
+                                  : is_strict  ? fmt::format("Kubernetes {} refuses it", release)
+                                               : fmt::format("kubectl refuses it for Kubernetes {}", release);
       in_.flag(use.refused ? refusal : field_too_new_dropped, use.location,
-               fmt::format("{} needs Kubernetes 1.{}, and is used {}; {}", name, use.feature.enabled,
+               fmt::format("{} needs Kubernetes {}, and is used {}; {}", name, first,
                            count_of(use.count, "time"), outcome),
-               fmt::format("Remove it, or target 1.{} or later.", use.feature.enabled));
+               fmt::format("Remove it, or target {} or later.", first));
     }
   }
 
  private:
   struct Use {
-    Feature feature;
+    NewField field;
     Location location;
     std::size_t count = 0;
     bool refused = false;
@@ -111,48 +118,55 @@ class FeatureUses {
   std::map<std::string_view, Use> uses_;
 };
 
-void note_schema(FeatureUses& uses, const RuleContext& in, const Node& node) {
-  const auto note = [&](const Feature& feature, const Source& source) {
-    if (in.since(feature.enabled)) return;
-    uses.note(feature, {node.path.field(), source[feature.name].position(), node.version.name},
+void note_schema(NewFieldUses& uses, const RuleContext& in, const Node& node) {
+  const auto note = [&](const NewField& field, const Source& source) {
+    if (in.has(field.kept)) return;
+    uses.note(field, {node.path.field(), source[field.name].position(), node.version.name},
               node.is_below(Node::Edge::items) || node.is_below(Node::Edge::values));
   };
-  for (const auto& [keyword, feature] : keyword_features) {
-    if (node.schema.has(keyword)) note(feature, node.schema.source);
+  for (const auto& [keyword, field] : new_keywords) {
+    if (node.schema.has(keyword)) note(field, node.schema.source);
   }
-  if (!in.since(23)) return;
+  if (!in.has(Feature::cel_rules_known)) return;
   for (const CelRule& rule : node.schema.cel_rules) {
-    if (!rule.message_expression.empty()) note({"messageExpression", 27, 27}, rule.source);
-    if (rule.reason) note({"reason", 28, 28}, rule.source);
-    if (!rule.field_path.empty()) note({"fieldPath", 28, 28}, rule.source);
-    if (rule.optional_old_self.has_value()) note({"optionalOldSelf", 29, 30}, rule.source);
+    if (!rule.message_expression.empty())
+      note({"messageExpression", Feature::cel_message_expression}, rule.source);
+    if (rule.reason) note({"reason", Feature::cel_reason_and_field_path}, rule.source);
+    if (!rule.field_path.empty()) note({"fieldPath", Feature::cel_reason_and_field_path}, rule.source);
+    if (rule.optional_old_self.has_value())
+      note({"optionalOldSelf", Feature::cel_optional_old_self, Feature::cel_optional_old_self_known},
+           rule.source);
   }
 }
 
-void note_version(FeatureUses& uses, const Version& version, const Serving* own) {
-  const auto note = [&](const Feature& feature, std::string_view key) {
-    uses.note(feature,
-              {fmt::format("spec.versions[*].{}", key), version.source[key].position(), version.name});
+void note_version(NewFieldUses& uses, const Version& version, const Serving* own) {
+  const auto note = [&](const NewField& field, std::string_view key) {
+    uses.note(field, {fmt::format("spec.versions[*].{}", key), version.source[key].position(), version.name});
   };
-  if (version.source.has("deprecated")) note({"deprecated", 19, 19}, "deprecated");
-  if (version.deprecation_warning) note({"deprecationWarning", 19, 19}, "deprecationWarning");
+  if (version.source.has("deprecated")) note({"deprecated", Feature::deprecated_versions}, "deprecated");
+  if (version.deprecation_warning)
+    note({"deprecationWarning", Feature::deprecated_versions}, "deprecationWarning");
   if (version.source.has("selectableFields")) {
     // Where the feature is only switched off, an empty list loses nothing.
-    note({"selectableFields", 30, version.selectable_fields.empty() ? 30 : 31}, "selectableFields");
+    const Feature kept =
+        version.selectable_fields.empty() ? Feature::selectable_fields_known : Feature::selectable_fields;
+    note({"selectableFields", kept, Feature::selectable_fields_known}, "selectableFields");
   }
-  if (own != nullptr && own->schema) note({"a version's own schema", 13, 15}, "schema");
-  if (own != nullptr && own->subresources) note({"a version's own subresources", 13, 15}, "subresources");
+  if (own != nullptr && own->schema) note(came_with_conversion("a version's own schema"), "schema");
+  if (own != nullptr && own->subresources)
+    note(came_with_conversion("a version's own subresources"), "subresources");
   if (own != nullptr && !own->columns.empty()) {
-    note({"a version's own columns", 13, 15}, "additionalPrinterColumns");
+    note(came_with_conversion("a version's own columns"), "additionalPrinterColumns");
   }
 }
 
 void check_features(RuleContext& in) {
   const Crd& crd = in.crd;
-  FeatureUses uses(in);
-  if (crd.conversion.by_webhook()) uses.note({"a conversion webhook", 13, 15}, in.in_spec("conversion"));
+  NewFieldUses uses(in);
+  if (crd.conversion.by_webhook())
+    uses.note(came_with_conversion("a conversion webhook"), in.in_spec("conversion"));
   if (crd.v1beta1 && !crd.preserve_unknown_fields) {
-    uses.note({"preserveUnknownFields", 15, 15}, in.in_spec("preserveUnknownFields"));
+    uses.note({"preserveUnknownFields", Feature::structural_schemas}, in.in_spec("preserveUnknownFields"));
   }
   for (std::size_t i = 0; i < crd.versions.size(); ++i) {
     note_version(uses, crd.versions[i], crd.v1beta1 ? &crd.v1beta1->own[i] : nullptr);
@@ -165,7 +179,7 @@ void check_api_version(RuleContext& in) {
   const Location location{"apiVersion", in.crd.source["apiVersion"].position()};
   const std::string release = in.options.release.str();
   if (in.options.through_v1beta1) {
-    if (!in.since(22)) return;
+    if (!in.has(Feature::crd_v1beta1_removed)) return;
     in.flag(
         api_version_unavailable, location,
         fmt::format("apiextensions.k8s.io/v1beta1 was removed in Kubernetes 1.22, so {} does not serve it",
@@ -174,7 +188,7 @@ void check_api_version(RuleContext& in) {
   } else if (in.crd.api_version != "apiextensions.k8s.io/v1") {
     in.flag(api_version_unavailable, location, fmt::format("no release serves {}", quote(in.crd.api_version)),
             "Use apiextensions.k8s.io/v1.");
-  } else if (!in.since(16)) {
+  } else if (!in.has(Feature::crd_v1)) {
     in.flag(api_version_unavailable, location,
             fmt::format("apiextensions.k8s.io/v1 needs Kubernetes 1.16, so {} does not serve it", release),
             "Use apiextensions.k8s.io/v1beta1, or target 1.16 or later.");

@@ -63,9 +63,9 @@ struct RuleContext {
   void flag(const Rule& rule, Location place, std::string message, std::string fix) {
     sink.add(rule, std::move(place), std::move(message), std::move(fix));
   }
-  bool since(int minor) const { return options.release >= Release{minor}; }
+  bool has(Feature feature) const { return options.release.has(feature); }
   /// False where an API server of the target release has compiled the rules already.
-  bool compiles_cel() const { return options.checks_availability && since(25); }
+  bool compiles_cel() const { return options.checks_availability && has(Feature::cel_rules); }
   /// A place under `spec`, given as keys joined by dots.
   Location in_spec(std::string_view keys) const;
 

@@ -62,8 +62,8 @@ void check_pattern(RuleContext& in, const Node& node) {
     return;
   }
   in.meter.spend(pattern.size());
-  if (in.options.checks_availability && in.options.release == Release{34} &&
-      in.patterns.fault(pattern, Release{33})) {
+  if (in.options.checks_availability && in.has(Feature::unicode_class_aliases_in_some_builds) &&
+      !in.has(Feature::unicode_class_aliases) && in.patterns.fault(pattern, in.options.release.previous())) {
     in.flag(pattern_needs_newer_go, node.place(Keyword::pattern),
             "this name of a Unicode class needs Go 1.25, so most builds of Kubernetes 1.34 refuse the CRD",
             R"(Use the short name, such as \p{L} for \p{Letter}.)");

@@ -91,9 +91,10 @@ constexpr Rule dialect_declared{
 /// Whether the keyword survives the API server's conversion to a structural schema. An empty list does not.
 bool is_in_structural_schema(const RuleContext& in, const Schema& schema, Keyword keyword) {
   switch (keyword) {
-    case Keyword::validations: return schema.has(keyword) && in.since(25);
+    case Keyword::validations: return schema.has(keyword) && in.has(Feature::cel_rules);
     case Keyword::example:
-    case Keyword::external_docs: return schema.has(keyword) && in.since(36);
+    case Keyword::external_docs:
+      return schema.has(keyword) && in.has(Feature::documentation_in_int_or_string_refused);
     case Keyword::properties: return !schema.properties.empty();
     case Keyword::enumeration: return !schema.enumeration.empty();
     case Keyword::all_of: return !schema.combinators->all_of.empty();
@@ -149,12 +150,13 @@ void check_inside_combinator(RuleContext& in, const Node& node) {
         Keyword::embedded_resource, Keyword::int_or_string, Keyword::list_type}) {
     forbid(keyword, s.has(keyword));
   }
-  forbid(Keyword::map_type, s.has(Keyword::map_type) && in.since(17));
+  forbid(Keyword::map_type, s.has(Keyword::map_type) && in.has(Feature::map_types));
   forbid(Keyword::preserve_unknown_fields, s.preserve_unknown_fields);
   forbid(Keyword::list_map_keys, !s.list_map_keys.empty());
-  forbid(Keyword::validations, !s.cel_rules.empty() && in.since(25));
+  forbid(Keyword::validations, !s.cel_rules.empty() && in.has(Feature::cel_rules));
   forbid(Keyword::additional_properties,
-         s.has(Keyword::additional_properties) && !(s.allows_additional == false && in.since(31)));
+         s.has(Keyword::additional_properties) &&
+             !(s.allows_additional == false && in.has(Feature::closed_objects_in_combinators)));
   if (s.property("metadata") != nullptr) {
     in.flag(structure_in_combinator, node.place(Keyword::properties),
             "a property named metadata is not allowed inside allOf, anyOf, oneOf or not",

@@ -119,8 +119,8 @@ void check_update(RuleContext& in) {
             "default",
             "Write preserveUnknownFields: false in spec.");
   }
-  if (established && in.since(31) && in.crd.conversion.by_webhook() && !has_usable_bundle(in.crd) &&
-      has_usable_bundle(stored)) {
+  if (established && in.has(Feature::ca_bundle_checked) && in.crd.conversion.by_webhook() &&
+      !has_usable_bundle(in.crd) && has_usable_bundle(stored)) {
     in.flag(ca_bundle_spoilt, {"spec.conversion", in.crd.conversion.client->source["caBundle"].position()},
             "an update cannot set a caBundle that holds no PEM certificate",
             "Leave caBundle out if a controller injects it.");

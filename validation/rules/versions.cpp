@@ -78,7 +78,7 @@ Location location_in_version(const Version& version, std::string_view key) {
 }
 
 void check_deprecation(RuleContext& in, const Version& version) {
-  if (!version.deprecation_warning || !in.since(19)) return;
+  if (!version.deprecation_warning || !in.has(Feature::deprecated_versions)) return;
   static const RE2 printable_text(R"([\pL\pM\pN\pP\pS ]+)");
   const std::string_view warning = *version.deprecation_warning;
   if (!version.deprecated) {
@@ -103,7 +103,8 @@ void check_version(RuleContext& in, const Version& version) {
   in.flag(schema_missing, location_in_version(version, "schema"), "the version has no schema", fix);
   const bool may_lack_schema =
       in.options.through_v1beta1 || (in.stored != nullptr && in.stored->preserve_unknown_fields);
-  if (may_lack_schema && version.served && !in.crd.preserve_unknown_fields && in.since(15)) {
+  if (may_lack_schema && version.served && !in.crd.preserve_unknown_fields &&
+      in.has(Feature::structural_schemas)) {
     in.flag(pruning_without_schema, location_in_version(version, "schema"),
             "the version has no schema, so pruning would empty every object", fix);
   }
@@ -116,7 +117,7 @@ void check_v1beta1_layout(RuleContext& in, const V1beta1Layout& layout) {
             fmt::format("{} is not the first of versions", quote(layout.version)),
             "Remove spec.version, or list that version first.");
   }
-  if (!in.since(15)) return;
+  if (!in.has(Feature::conversion_fields)) return;
   const auto check_part = [&](std::string_view top_key, std::string_view key,
                               bool (*is_set)(const Serving&)) {
     const auto like_first = [&](const Version& v) {

@@ -26,7 +26,8 @@ Severity default_severity(const Finding& finding, const AnalysisOptions& options
   // In CI, an old fault would fail every later change of the CRD under `--fail-on warning`.
   if (finding.rule == &old_faults && options.is_manifest()) return Severity::info;
   const auto named = std::max(options.cluster, options.target ? options.target : options.policy.kube_version);
-  if (finding.rule == &bound_outside_format && named >= Release{36}) return Severity::error;
+  if (finding.rule == &bound_outside_format && named && named->has(Feature::number_ranges))
+    return Severity::error;
   return finding.rule->severity;
 }
 

@@ -59,9 +59,11 @@ Value index_in_string(Call call) {
   const bool has_offset = call.size() > 2;
   if (needle.empty()) return has_offset ? call[2] : Value::integer(Last ? length : 0);
   const Release release = call.runtime.release();
-  if (!has_offset && text.empty() && release >= Release{34}) return Value::integer(-1);
+  if (!has_offset && text.empty() && release.has(Feature::cel_index_of_in_empty_text))
+    return Value::integer(-1);
   const std::int64_t offset = has_offset ? call[2].as_int() : Last ? length - 1 : 0;
-  if (offset < 0 || (offset >= length && release < Release{32})) return position_error(call.runtime, offset);
+  if (offset < 0 || (offset >= length && !release.has(Feature::cel_index_of_past_the_end)))
+    return position_error(call.runtime, offset);
   if (offset >= length) return Value::integer(-1);
   const std::size_t from = byte_offset(text, offset);
   if (Last && needle.size() <= text.size()) call.runtime.spend(text.size() * (needle.size() / 64));
@@ -138,7 +140,8 @@ Value join_strings(Call call) {
   bool is_first = true;
   for (const Value& item : items_of(call.runtime, call[0])) {
     if (!item.is(Kind::string)) return no_overload(item);
-    if (!std::exchange(is_first, false) && call.size() > 1) result += call[1].text();
+    if (!is_first && call.size() > 1) result += call[1].text();
+    is_first = false;
     call.runtime.arena().require(result.size() + item.text().size());
     result += item.text();
   }
