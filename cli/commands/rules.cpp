@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/example_crd.hpp"
 #include "validation/verdict/catalogue.hpp"
 
 namespace crdgate {
@@ -27,7 +28,14 @@ constexpr std::string_view manual_introduction = R"(# Rules
 | `upgrade` | An update or a deletion harms stored objects or clients. The severity given is for when [objects are harmed](upgrades.md) |
 | `advice` | It could be better. Only the CLI shows these, with `--show-info` |
 
-The examples are fragments of a CRD `widgets.example.com`, and the tests run every one.
+The tests run every example. Each is a fragment that goes into this CRD. A schema replaces the one that is there, and any other
+fragment is merged, so that `null` removes a key.
+
+```yaml{}```
+
+For an example of the scale subresource, the version also has this:
+
+```yaml{}```
 )";
 
 std::string_view subject_of(Part part) {
@@ -45,17 +53,52 @@ std::string_view subject_of(Part part) {
   return {};
 }
 
+/// The conditions under which the bad case is flagged, and the good one passes. Both are empty for most
+/// examples.
+std::pair<std::string, std::string> conditions_of(const Example& example) {
+  if (example.bad_description_length > 0) {
+    const auto with_description = [](std::size_t length) {
+      return fmt::format(" if .spec has a description of {} characters", with_commas(length));
+    };
+    return {with_description(example.bad_description_length),
+            with_description(example.good_description_length)};
+  }
+  using enum Example::MissingRight;
+  switch (example.missing_right) {
+    case list_crds: return {" if crdgate may not list CRDs", " if it may"};
+    case webhook_lists_objects:
+      return {" if the webhook's service account may not list the CRD's objects", " if it may"};
+    case review_access:
+      return {" if you may not list webhook configurations, or create SubjectAccessReviews",
+              " if you may do both"};
+    case none: break;
+  }
+  return {"", example.part == Part::deletion && example.good.empty() ? " if nothing is stored" : ""};
+}
+
 std::string example_text(const Example& example) {
   std::string text;
   const auto add = [&](std::string_view caption, std::string_view fragment) {
-    if (!fragment.empty()) text += fmt::format("# {}\n{}\n", caption, fragment);
+    text += fmt::format("# {}\n{}{}", caption, trim(fragment), fragment.empty() ? "" : "\n");
   };
-  add("With the policy", example.policy);
-  add("With this installed", example.installed);
-  add(example.part == Part::resource ? "With the schema of .spec" : "Before the update", example.before);
-  add("With the stored object", example.stored);
-  add(fmt::format("Flagged, {}", subject_of(example.part)), example.bad);
-  add("Passes", example.good.empty() ? "# nothing" : example.good);
+  const auto add_if_any = [&](std::string_view caption, std::string_view fragment) {
+    if (!fragment.empty()) add(caption, fragment);
+  };
+  add_if_any("With the policy", example.policy);
+  add_if_any("With a CRD of this spec installed", example.installed);
+  if (!example.service.empty()) add(fmt::format("With the Service {}", example.service), "");
+  if (example.before == "{}") {
+    add("As an update of the sound CRD", "");
+  } else {
+    add_if_any(example.part == Part::resource ? "With the schema of .spec" : "Before the update",
+               example.before);
+  }
+  add_if_any("With the stored object", example.stored);
+  const auto [if_bad, if_good] = conditions_of(example);
+  add(example.bad.empty() ? "Flagged" + if_bad
+                          : fmt::format("Flagged{}, {}", if_bad, subject_of(example.part)),
+      example.bad);
+  add("Passes" + if_good, example.good == example.bad ? "" : example.good);
   return text;
 }
 
@@ -98,7 +141,8 @@ void print_explanation(std::string_view id) {
 }
 
 void print_manual() {
-  fmt::print("{}\n| Subject | Rules |\n|---|---|\n", manual_introduction);
+  fmt::print(manual_introduction, crd_of_examples, scalable_version_of_examples);
+  fmt::print("\n| Subject | Rules |\n|---|---|\n");
   for (const auto& [title, rules] : rule_sections()) {
     std::vector<std::string> links;
     links.reserve(rules.size());

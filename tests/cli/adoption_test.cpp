@@ -1,33 +1,25 @@
-#include <random>
-
 #include "tests/cli/project.hpp"
+#include "tests/support/widgets.hpp"
+#include "validation/model/example_crd.hpp"
 #include "validation/rules/bundles.hpp"
 
 namespace crdgate::test {
 namespace {
 
-/// Writes out `<300000 random letters>`.
-std::string with_random_letters(std::string text) {
-  const auto end = text.find(" random letters>");
-  if (end == std::string::npos) return text;
-  const auto start = text.rfind('<', end);
-  std::minstd_rand random(1);
-  std::string letters(std::stoul(text.substr(start + 1)), ' ');
-  for (char& letter : letters) letter = static_cast<char>('a' + random() % 26);
-  return text.substr(0, start) + letters;
-}
-
 TEST_CASE("each rule about several documents flags its bad example, and passes its good one") {
   const Project project;
-  const std::string widgets = with(with(valid_crd, "backups", "widgets"), "Backup", "Widget");
   for (const Rule* rule : bundle_rules.rules) {
-    const auto report_on = [&](std::string_view fragment) {
-      return project.check(widgets + with_random_letters(std::string(fragment)) + "\n", {"--show-info"}).out;
+    const auto report_on = [&](std::string_view fragment, std::size_t description_length) {
+      const std::string crd =
+          with(std::string(crd_of_examples), "spec: {type: object,",
+               fmt::format("spec: {{description: '{}', type: object,", random_letters(description_length)));
+      return project.check(fmt::format("{}{}\n", crd, fragment), {"--show-info"}).out;
     };
     const std::string id = fmt::format("[{}]", rule->id);
-    CHECK_THAT(report_on(rule->example.bad),
+    CHECK_THAT(report_on(rule->example.bad, rule->example.bad_description_length),
                has_text(id) && has_text(fmt::format("{}: ", name_of(rule->severity))));
-    CHECK_THAT(report_on(rule->example.good), !has_text(id) && !has_text("error"));
+    CHECK_THAT(report_on(rule->example.good, rule->example.good_description_length),
+               !has_text(id) && !has_text("error"));
   }
 }
 

@@ -1,47 +1,16 @@
 #include "tests/support/widgets.hpp"
 
+#include <random>
+
 #include <fmt/format.h>
 
 #include "validation/document/yaml.hpp"
+#include "validation/model/example_crd.hpp"
 
 namespace crdgate::test {
 namespace {
 
 using Part = Example::Part;
-
-constexpr std::string_view sound_crd = R"(
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {plural: widgets, kind: Widget}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec: {type: object, properties: {size: {type: integer}}}
-)";
-
-constexpr std::string_view scalable_version = R"(
-subresources:
-  status: {}
-  scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas, labelSelectorPath: .status.selector}
-schema:
-  openAPIV3Schema:
-    properties:
-      spec:
-        properties:
-          replicas: {type: integer, default: 1}
-          spares: {type: integer}
-          selector: {type: object, additionalProperties: {type: string}}
-      status: {type: object, properties: {replicas: {type: integer}, selector: {type: string}}}
-)";
 
 }  // namespace
 
@@ -63,8 +32,15 @@ Value yaml(std::string_view text) {
   return parse_documents(fmt::format("# YAML, even if it starts like JSON\n{}", text)).at(0).value;
 }
 
+std::string random_letters(std::size_t length) {
+  std::minstd_rand random(1);
+  std::string letters(length, ' ');
+  for (char& letter : letters) letter = static_cast<char>('a' + random() % 26);
+  return letters;
+}
+
 Value widget_crd(Part part, std::string_view fragment) {
-  Value crd = yaml(sound_crd);
+  Value crd = yaml(crd_of_examples);
   const Value change = fragment.empty() || fragment == "{}" ? Value::object() : yaml(fragment);
   Value& version = crd.find("spec")->find("versions")->items().front();
   Value& root = *version.find("schema")->find("openAPIV3Schema");
@@ -73,7 +49,7 @@ Value widget_crd(Part part, std::string_view fragment) {
     case Part::resource: root.find("properties")->set("spec", change); break;
     case Part::root: root = change; break;
     case Part::scale:
-      merge_patch(version, yaml(scalable_version));
+      merge_patch(version, yaml(scalable_version_of_examples));
       merge_patch(*version.find("subresources")->find("scale"), change);
       break;
     case Part::version: merge_patch(version, change); break;

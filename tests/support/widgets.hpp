@@ -16,4 +16,7 @@ void merge_patch(Value& target, const Value& changes);
 /// example.
 Value widget_crd(Example::Part part, std::string_view fragment);
 
+/// The same at each call, and as hard to compress as letters can be.
+std::string random_letters(std::size_t length);
+
 }  // namespace crdgate::test

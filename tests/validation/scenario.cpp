@@ -1,5 +1,7 @@
 #include "tests/validation/scenario.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace crdgate::test {
@@ -63,13 +65,6 @@ ListStatus FakeStore::for_each_name_holder(const Crd& /*crd*/,
                                            const std::function<void(const InstalledNames&)>& visit) {
   for (const InstalledNames& names : installed) visit(names);
   return names_reading;
-}
-
-WebhookAccess FakeStore::webhook_access(const Crd& crd) {
-  if (crd.group == "unknown.example")
-    return {.state = WebhookAccess::State::unknown, .cause = "it is forbidden"};
-  return {crd.group == "ungranted.example" ? WebhookAccess::State::refused : WebhookAccess::State::granted,
-          "gate:crdgate"};
 }
 
 void FakeStore::add(std::string_view content) {

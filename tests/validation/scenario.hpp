@@ -18,11 +18,10 @@ struct FakeStore : ObjectSource, CrdIndex {
   ListStatus for_each_name_holder(const Crd& crd,
                                   const std::function<void(const InstalledNames&)>& visit) override;
   bool still_holds(const InstalledNames& /*installed*/) override { return !names_are_stale; }
-  bool lacks_service(std::string_view /*namespace_name*/, std::string_view name) override {
-    return name != "kubernetes";
+  bool lacks_service(std::string_view namespace_name, std::string_view name) override {
+    return std::string(namespace_name) + '/' + std::string(name) != service;
   }
-  /// Refused for the group ungranted.example, and unknown for unknown.example.
-  WebhookAccess webhook_access(const Crd& crd) override;
+  WebhookAccess webhook_access(const Crd& /*crd*/) override { return access; }
 
   std::unique_ptr<Converter> converter_for(const Crd& crd) override;
 
@@ -31,6 +30,9 @@ struct FakeStore : ObjectSource, CrdIndex {
 
   std::vector<Value> objects;
   std::vector<InstalledNames> installed;
+  /// The one Service that exists.
+  std::string service = "default/kubernetes";
+  WebhookAccess access{WebhookAccess::State::granted, "gate:crdgate"};
   bool names_are_stale = false;
   /// How reading ends, after all of the above has been handed over.
   ListStatus objects_reading;

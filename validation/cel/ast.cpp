@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -143,7 +144,7 @@ std::string to_text(const Expr& expr) {
 }
 
 std::string excerpt_of(const Expr& expr) {
-  return printable(shorten(to_text(expr), 60));
+  return printable(shorten(to_text(expr), shown_length::word));
 }
 
 }  // namespace crdgate::cel

@@ -10,6 +10,7 @@
 #include "validation/cel/protobuf_types.hpp"
 #include "validation/cel/type_errors.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -237,7 +238,8 @@ class Checker {
   const Type& message(Expr& expr) {
     const ProtobufType* protobuf = find_protobuf_type(expr.name);
     if (protobuf == nullptr) {
-      throw CompileError(expr.offset, fmt::format("there is no message type {}", shorten(expr.name, 60)),
+      throw CompileError(expr.offset,
+                         fmt::format("there is no message type {}", shorten(expr.name, shown_length::word)),
                          "Write a map as {'key': value}.");
     }
     for (std::size_t i = 0; i < expr.operands.size(); i += 2) {

@@ -8,6 +8,7 @@
 
 #include "validation/cel/library/library.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -94,7 +95,7 @@ class Interpreter {
     const Value text = convert_to_string(runtime_, key);
     return runtime_.error(fmt::format("{}: {}",
                                       container.is(Kind::list) ? "index out of bounds" : "no such key",
-                                      shorten(text.text(), 120)));
+                                      shorten(text.text(), shown_length::phrase)));
   }
 
   Value has(const Expr& expr) {

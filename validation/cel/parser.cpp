@@ -11,6 +11,7 @@
 #include "validation/cel/lexer.hpp"
 #include "validation/cel/macros.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -33,7 +34,8 @@ bool takes_sign(const Token& token) {
 
 Value number_value(const Token& token, bool negative) {
   const auto too_large = [&](std::string_view type) {
-    return CompileError(token.offset, fmt::format("{} is too large for {}", shorten(token.text, 40), type),
+    return CompileError(token.offset,
+                        fmt::format("{} is too large for {}", shorten(token.text, shown_length::word), type),
                         "Use a smaller number.");
   };
   if (token.what == Token::Class::real) {

@@ -11,12 +11,13 @@
 #include "validation/cel/macros.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/schema.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate::cel {
 namespace {
 
 std::string short_name(std::string_view name) {
-  return shorten(name, 60);
+  return shorten(name, shown_length::word);
 }
 
 std::string did_you_mean(std::string_view name) {

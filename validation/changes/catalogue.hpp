@@ -17,20 +17,36 @@ inline constexpr Rule field_removed{
     Severity::error,
     "A field leaves the schema.",
     "It vanishes from every object at once, and the next write of any kind erases it for good.",
-    {.bad = "{type: object, properties: {size: {type: integer}}}",
-     .good =
-         "{type: object, properties: {size: {type: integer}, zone: {type: string}, tier: {type: string}}}",
-     .before = "{type: object, properties: {size: {type: integer}, zone: {type: string}}}",
-     .stored = "{spec: {zone: north}}"}};
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: integer}
+  zone: {type: string}
+  tier: {type: string}
+)",
+     .before = R"(
+type: object
+properties:
+  size: {type: integer}
+  zone: {type: string}
+)",
+     .stored = "spec: {zone: north}"},
+};
 
 inline constexpr Rule field_retyped{
     "field-retyped",
     Category::upgrade,
     Severity::error,
     "A field's type changes to one that does not include the old.",
-    "Stored values keep the old type, and server-side apply answers 500 for those objects. An object that "
-    "should now be something else is emptied.",
-    {.bad = "{type: string}", .good = "{type: number}", .before = "{type: integer}", .stored = "{spec: 30}"}};
+    "Stored values keep the old type, and server-side apply answers 500 for those objects. "
+    "An object that should now be something else is emptied.",
+    {.bad = "type: string", .good = "type: number", .before = "type: integer", .stored = "spec: 30"},
+};
 
 inline constexpr Rule field_newly_declared{
     "field-newly-declared",
@@ -38,11 +54,27 @@ inline constexpr Rule field_newly_declared{
     Severity::error,
     "A field gains a schema where any value used to be kept.",
     "What is stored there is pruned and validated by that schema from now on.",
-    {.bad = "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {log: {type: object}}}",
-     .good = "{type: object, x-kubernetes-preserve-unknown-fields: true,\n properties: {log: "
-             "{x-kubernetes-preserve-unknown-fields: true}}}",
-     .before = "{type: object, x-kubernetes-preserve-unknown-fields: true}",
-     .stored = "{spec: {log: {level: debug}}}"}};
+    {.bad = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+properties:
+  log: {type: object}
+)",
+     .good = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+properties:
+  log: {x-kubernetes-preserve-unknown-fields: true}
+)",
+     .before = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .stored = R"(
+spec:
+  log: {level: debug}
+)"},
+};
 
 inline constexpr Rule preservation_ended{
     "preservation-ended",
@@ -50,23 +82,50 @@ inline constexpr Rule preservation_ended{
     Severity::error,
     "Unknown fields are no longer preserved.",
     "All that the schema does not declare there is erased.",
-    {.bad = "{type: object, properties: {size: {type: integer}}}",
-     .good =
-         "{type: object, properties: {size: {type: integer}}, x-kubernetes-preserve-unknown-fields: true}",
-     .before = "{type: object, x-kubernetes-preserve-unknown-fields: true}",
-     .stored = "{spec: {zone: north}}"}};
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: integer}
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .before = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .stored = "spec: {zone: north}"},
+};
 
 inline constexpr Rule embedding_changed{
     "embedding-changed",
     Category::upgrade,
     Severity::error,
     "`x-kubernetes-embedded-resource` is set or cleared.",
-    "Setting it demands an `apiVersion` and a `kind`, and drops unknown metadata. Clearing it prunes all "
-    "three.",
-    {.bad = "{type: object, properties: {size: {type: integer}}}",
-     .good = "{type: object, properties: {size: {type: number}}, x-kubernetes-embedded-resource: true}",
-     .before = "{type: object, properties: {size: {type: integer}}, x-kubernetes-embedded-resource: true}",
-     .stored = "{spec: {apiVersion: v1, kind: Pod}}"}};
+    "Setting it demands an `apiVersion` and a `kind`, and drops unknown metadata. "
+    "Clearing it prunes all three.",
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: number}
+x-kubernetes-embedded-resource: true
+)",
+     .before = R"(
+type: object
+properties:
+  size: {type: integer}
+x-kubernetes-embedded-resource: true
+)",
+     .stored = "spec: {apiVersion: v1, kind: Pod}"},
+};
 
 inline constexpr Rule storage_version_smaller{
     "storage-version-smaller",
@@ -75,16 +134,50 @@ inline constexpr Rule storage_version_smaller{
     "Storage moves to a version that lacks a field, with no conversion webhook.",
     "Objects look whole until their next write, which prunes them to the new storage version.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: "
-            "{size: {type: integer}}}}}\n"
-            "- {name: v2, storage: true, schema: {openAPIV3Schema: {type: object}}}",
-     .good = "versions:\n- {name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: "
-             "{size: {type: integer}}}}}\n"
-             "- {name: v2, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: "
-             "integer}}}}}",
-     .before = "versions:\n- {name: v1, served: true, storage: true,\n   schema: {openAPIV3Schema: {type: "
-               "object, properties: {size: {type: integer}}}}}",
-     .stored = "{size: 3}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .before = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .stored = "size: 3"},
+};
 
 inline constexpr Rule served_versions_smaller{
     "served-versions-smaller",
@@ -93,16 +186,50 @@ inline constexpr Rule served_versions_smaller{
     "The version that showed a field is no longer served, and those that are lack it.",
     "No client can read the field, and any write erases it.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: "
-            "{size: {type: integer}}}}}\n"
-            "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}",
-     .good = "versions:\n- {name: v1, storage: true, schema: {openAPIV3Schema: {type: object, properties: "
-             "{size: {type: integer}}}}}\n"
-             "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: "
-             "integer}}}}}",
-     .before = "versions:\n- {name: v1, served: true, storage: true,\n   schema: {openAPIV3Schema: {type: "
-               "object, properties: {size: {type: integer}}}}}",
-     .stored = "{size: 3}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .before = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .stored = "size: 3"},
+};
 
 inline constexpr Rule conversion_loses_data{
     "conversion-loses-data",
@@ -112,30 +239,78 @@ inline constexpr Rule conversion_loses_data{
     "Objects look whole until their next write, which stores what the webhook made of them. An object that it refuses can no longer be written.",
     {.part = Part::spec,
      .bad = R"(
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://localhost'}
 versions:
-- {name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
-- {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}})",
+  - name: v1
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
      .good = R"(
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://localhost'}
 versions:
-- {name: v1, served: true, storage: true, deprecated: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
-- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}})",
+  - name: v1
+    served: true
+    storage: true
+    deprecated: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
      .before = R"(
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://localhost'}
 versions:
-- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}
-- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}})",
-     .stored = "{size: 3}"}};
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .stored = "size: 3"},
+};
 
 inline constexpr Rule crd_deleted{
     "crd-deleted",
     Category::upgrade,
     Severity::error,
     "A CRD that has objects is deleted.",
-    "Every object of it, in every namespace, is deleted too. `helm uninstall` and "
-    "`kubectl replace --force` both do this.",
-    {.part = Part::deletion, .bad = "{spec: {size: 3}}"}};
+    "Every object of it, in every namespace, is deleted too. "
+    "`helm uninstall` and `kubectl replace --force` both do this.",
+    {.part = Part::deletion, .bad = "spec: {size: 3}"},
+};
 
 inline constexpr Rule last_version_unserved{
     "last-version-unserved",
@@ -144,22 +319,41 @@ inline constexpr Rule last_version_unserved{
     "A CRD that has objects stops serving its last version.",
     "The objects can then be neither read nor deleted, and their namespaces cannot be cleaned up.",
     {.part = Part::version,
-     .bad = "{served: false}",
-     .good = "{served: true, deprecated: true}",
-     .before = "{served: true}",
-     .stored = "{spec: {size: 3}}"}};
+     .bad = "served: false",
+     .good = R"(
+served: true
+deprecated: true
+)",
+     .before = "served: true",
+     .stored = "spec: {size: 3}"},
+};
 
 inline constexpr Rule field_newly_required{
     "field-newly-required",
     Category::upgrade,
     Severity::error,
     "A field with no default becomes required.",
-    "An object without it cannot be restored, and no field beside it can be edited. Before 1.30 it cannot "
-    "even lose a finalizer, so its deletion hangs.",
-    {.bad = "{type: object, required: [zone], properties: {zone: {type: string}}}",
-     .good = "{type: object, required: [zone], properties: {zone: {type: string, default: north}}}",
-     .before = "{type: object, properties: {zone: {type: string}}}",
-     .stored = "{spec: {}}"}};
+    "An object without it cannot be restored, and no field beside it can be edited. "
+    "Before 1.30 it cannot even lose a finalizer, so its deletion hangs.",
+    {.bad = R"(
+type: object
+required: [zone]
+properties:
+  zone: {type: string}
+)",
+     .good = R"(
+type: object
+required: [zone]
+properties:
+  zone: {type: string, default: north}
+)",
+     .before = R"(
+type: object
+properties:
+  zone: {type: string}
+)",
+     .stored = "spec: {}"},
+};
 
 inline constexpr Rule enum_narrowed{
     "enum-narrowed",
@@ -167,22 +361,42 @@ inline constexpr Rule enum_narrowed{
     Severity::error,
     "An `enum` is added, or loses a value.",
     "An object with another value cannot be restored, and before 1.30 cannot be written at all.",
-    {.bad = "{type: string, enum: [gold]}",
-     .good = "{type: string, enum: [bronze, silver, gold]}",
-     .before = "{type: string, enum: [gold, silver]}",
-     .stored = "{spec: silver}"}};
+    {.bad = R"(
+type: string
+enum: [gold]
+)",
+     .good = R"(
+type: string
+enum: [bronze, silver, gold]
+)",
+     .before = R"(
+type: string
+enum: [gold, silver]
+)",
+     .stored = "spec: silver"},
+};
 
 inline constexpr Rule constraint_tightened{
     "constraint-tightened",
     Category::upgrade,
     Severity::error,
-    "A bound narrows, a pattern or a format is added or changed, nulls are no longer allowed, or a map is "
-    "closed.",
+    "A bound narrows, a pattern or a format is added or changed, nulls are no longer allowed, "
+    "or a map is closed.",
     "An object that breaks it cannot be restored, and before 1.30 cannot be written at all.",
-    {.bad = "{type: integer, maximum: 5}",
-     .good = "{type: integer, maximum: 20}",
-     .before = "{type: integer, maximum: 10}",
-     .stored = "{spec: 7}"}};
+    {.bad = R"(
+type: integer
+maximum: 5
+)",
+     .good = R"(
+type: integer
+maximum: 20
+)",
+     .before = R"(
+type: integer
+maximum: 10
+)",
+     .stored = "spec: 7"},
+};
 
 inline constexpr Rule combinator_changed{
     "combinator-changed",
@@ -190,10 +404,17 @@ inline constexpr Rule combinator_changed{
     Severity::error,
     "An `allOf`, `anyOf`, `oneOf` or `not` is added or changed.",
     "Even a wider branch can refuse a value, by making two branches of a `oneOf` match.",
-    {.bad = "{type: string, not: {enum: [root]}}",
-     .good = "{type: string, description: A user.}",
-     .before = "{type: string}",
-     .stored = "{spec: root}"}};
+    {.bad = R"(
+type: string
+not: {enum: [root]}
+)",
+     .good = R"(
+type: string
+description: A user.
+)",
+     .before = "type: string",
+     .stored = "spec: root"},
+};
 
 inline constexpr Rule list_items_made_unique{
     "list-items-made-unique",
@@ -201,65 +422,128 @@ inline constexpr Rule list_items_made_unique{
     Severity::error,
     "A list becomes a set or a map, or a map's keys change.",
     "Server-side apply answers 500 for an object whose list has repeats.",
-    {.bad = "{type: array, items: {type: string}, x-kubernetes-list-type: set}",
-     .good = "{type: array, items: {type: string}, x-kubernetes-list-type: atomic}",
-     .before = "{type: array, items: {type: string}}",
-     .stored = "{spec: [a, a]}"}};
+    {.bad = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: set
+)",
+     .good = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: atomic
+)",
+     .before = R"(
+type: array
+items: {type: string}
+)",
+     .stored = "spec: [a, a]"},
+};
 
 inline constexpr Rule scale_paths_changed{
     "scale-paths-changed",
     Category::upgrade,
     Severity::error,
     "The scale subresource is switched on, or one of its paths moves.",
-    "From then on the replicas at those paths must be integers from 0 to 2^31 "
-    "- 1, and the selector a string.",
+    "From then on the replicas at those paths must be integers from 0 to 2^31 - 1, "
+    "and the selector a string.",
     {.part = Part::scale,
-     .bad = "{specReplicasPath: .spec.spares}",
-     .good = "{specReplicasPath: .spec.replicas}",
-     .before = "{specReplicasPath: .spec.replicas}",
-     .stored = "{spec: {spares: -1}}"}};
+     .bad = "specReplicasPath: .spec.spares",
+     .good = "specReplicasPath: .spec.replicas",
+     .before = "specReplicasPath: .spec.replicas",
+     .stored = "spec: {spares: -1}"},
+};
 
 inline constexpr Rule default_changed{
     "default-changed",
     Category::upgrade,
     Severity::error,
     "A `default` is added, changed or removed.",
-    "Defaults are filled in on every read, so objects that lack the field change without a write. That is a "
-    "warning, unless `required`, a count, a combinator, a unique list or a CEL rule sees the change and refuses a stored object for it.",
-    {.bad =
-         "{type: object, maxProperties: 1, properties: {a: {type: string}, b: {type: string, default: x}}}",
-     .good =
-         "{type: object, maxProperties: 1, properties: {a: {type: string}, b: {type: string, example: x}}}",
-     .before = "{type: object, maxProperties: 1, properties: {a: {type: string}, b: {type: string}}}",
-     .stored = "{spec: {a: x}}"}};
+    "Defaults are filled in on every read, so objects that lack the field change without a write. "
+    "That is a warning, unless `required`, a count, a combinator, "
+    "a unique list or a CEL rule sees the change and refuses a stored object for it.",
+    {.bad = R"(
+type: object
+maxProperties: 1
+properties:
+  a: {type: string}
+  b: {type: string, default: x}
+)",
+     .good = R"(
+type: object
+maxProperties: 1
+properties:
+  a: {type: string}
+  b: {type: string, example: x}
+)",
+     .before = R"(
+type: object
+maxProperties: 1
+properties:
+  a: {type: string}
+  b: {type: string}
+)",
+     .stored = "spec: {a: x}"},
+};
 
 inline constexpr Rule cel_rule_changed{
     "cel-rule-changed",
     Category::upgrade,
     Severity::error,
     "A CEL rule is added or changed.",
-    "An object that breaks it cannot be restored. It is also frozen if the rule fails with an error, uses "
-    "`oldSelf` or stands on the root, and before 1.30 always: it cannot lose a finalizer, and its controller "
-    "cannot write its status.",
-    {.bad = "{type: integer, x-kubernetes-validations: [{rule: self > 1}]}",
-     .good = "{type: integer, x-kubernetes-validations: [{rule: (self>0), message: Must be positive.}]}",
-     .before = "{type: integer, x-kubernetes-validations: [{rule: self > 0}]}",
-     .stored = "{spec: 1}"}};
+    "An object that breaks it cannot be restored. "
+    "It is also frozen if the rule fails with an error, uses `oldSelf` or stands on the root, "
+    "and before 1.30 always: it cannot lose a finalizer, and its controller cannot write its status.",
+    {.bad = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self > 1
+)",
+     .good = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: (self>0)
+    message: Must be positive.
+)",
+     .before = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self > 0
+)",
+     .stored = "spec: 1"},
+};
 
 inline constexpr Rule cel_input_changed{
     "cel-input-changed",
     Category::upgrade,
     Severity::error,
     "The type, format or list type of a field changes, and an unchanged CEL rule reads that field.",
-    "The rule sees another value than before: a double for an integer, a string for a time, or a list whose "
-    "order counts. Objects that passed it can become invalid or frozen.",
-    {.bad = "{type: array, maxItems: 2, items: {type: integer}, x-kubernetes-validations: [{rule: 'self == "
-            "[1, 2]'}]}",
-     .good = "{type: array, maxItems: 3, items: {type: integer}, x-kubernetes-list-type: set,\n"
-             " x-kubernetes-validations: [{rule: 'self == [1, 2]'}]}",
-     .before = "{type: array, maxItems: 2, items: {type: integer}, x-kubernetes-list-type: set,\n"
-               " x-kubernetes-validations: [{rule: 'self == [1, 2]'}]}",
-     .stored = "{spec: [2, 1]}"}};
+    "The rule sees another value than before: a double for an integer, a string for a time, "
+    "or a list whose order counts. Objects that passed it can become invalid or frozen.",
+    {.bad = R"(
+type: array
+maxItems: 2
+items: {type: integer}
+x-kubernetes-validations:
+  - rule: 'self == [1, 2]'
+)",
+     .good = R"(
+type: array
+maxItems: 3
+items: {type: integer}
+x-kubernetes-list-type: set
+x-kubernetes-validations:
+  - rule: 'self == [1, 2]'
+)",
+     .before = R"(
+type: array
+maxItems: 2
+items: {type: integer}
+x-kubernetes-list-type: set
+x-kubernetes-validations:
+  - rule: 'self == [1, 2]'
+)",
+     .stored = "spec: [2, 1]"},
+};
 
 inline constexpr Rule field_no_longer_described{
     "field-no-longer-described",
@@ -267,21 +551,47 @@ inline constexpr Rule field_no_longer_described{
     Severity::warning,
     "A field leaves the schema where unknown fields are kept.",
     "Nothing is lost, but the field is no longer validated, defaulted or explained.",
-    {.bad = "{type: object, x-kubernetes-preserve-unknown-fields: true}",
-     .good =
-         "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer}}}",
-     .before = "{type: object, properties: {size: {type: integer}}}"}};
+    {.bad = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .good = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+properties:
+  size: {type: integer}
+)",
+     .before = R"(
+type: object
+properties:
+  size: {type: integer}
+)"},
+};
 
 inline constexpr Rule merge_type_changed{
     "merge-type-changed",
     Category::upgrade,
     Severity::warning,
     "A list or an object becomes atomic, or an object stops being so.",
-    "Field managers that each owned a part of it now conflict, and a forced apply erases the others' "
-    "parts.",
-    {.bad = "{type: array, items: {type: string}, x-kubernetes-list-type: atomic}",
-     .good = "{type: array, items: {type: string}, x-kubernetes-list-type: set, description: Hosts.}",
-     .before = "{type: array, items: {type: string}, x-kubernetes-list-type: set}"}};
+    "Field managers that each owned a part of it now conflict, "
+    "and a forced apply erases the others' parts.",
+    {.bad = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: atomic
+)",
+     .good = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: set
+description: Hosts.
+)",
+     .before = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: set
+)"},
+};
 
 inline constexpr Rule new_version_smaller{
     "new-version-smaller",
@@ -290,47 +600,117 @@ inline constexpr Rule new_version_smaller{
     "A version that is newly served, or newly preferred, lacks a field that stored objects hold, and there is no conversion webhook.",
     "Any write through that version erases the field, even `kubectl label`. It is an error if kubectl prefers that version, which is the newest one that is served, or if the object is applied through it. Else it is a warning.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v1, served: true, storage: true,\n   schema: {openAPIV3Schema: {type: "
-            "object, properties: {size: {type: integer}}}}}\n"
-            "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}",
-     .good = "versions:\n- {name: v1, served: true, storage: true,\n   schema: {openAPIV3Schema: {type: "
-             "object, properties: {size: {type: integer}}}}}\n"
-             "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: "
-             "integer}}}}}",
-     .before = "versions:\n- {name: v1, served: true, storage: true,\n   schema: {openAPIV3Schema: {type: "
-               "object, properties: {size: {type: integer}}}}}",
-     .stored = "{size: 3}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .before = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .stored = "size: 3"},
+};
 
 inline constexpr Rule version_dropped{
     "version-dropped",
     Category::upgrade,
     Severity::error,
     "A version is removed, or no longer served.",
-    "Manifests and clients that use it get a 404. Once it is removed, server-side apply also fails for an "
-    "object whose `managedFields` still name it. It is an error for the objects that are applied so, and a "
-    "warning otherwise.",
+    "Manifests and clients that use it get a 404. "
+    "Once it is removed, server-side apply also fails for an object whose `managedFields` still name it. "
+    "It is an error for the objects that are applied so, and a warning otherwise.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}",
-     .good =
-         "versions:\n- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
-         "- {name: v1beta1, served: true, deprecated: true, schema: {openAPIV3Schema: {type: object}}}",
-     .before =
-         "versions:\n- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
-         "- {name: v1beta1, served: true, schema: {openAPIV3Schema: {type: object}}}",
-     .stored = "{metadata: {name: one, managedFields: [{manager: helm, operation: Apply, apiVersion: "
-               "example.com/v1beta1}]}}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v1beta1
+    served: true
+    deprecated: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .before = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v1beta1
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .stored = R"(
+metadata:
+  name: one
+  managedFields:
+    - manager: helm
+      operation: Apply
+      apiVersion: example.com/v1beta1
+)"},
+};
 
 inline constexpr Rule subresource_changed{
     "subresource-changed",
     Category::upgrade,
     Severity::warning,
     "A subresource or a selectable field is dropped, or the status subresource is switched on.",
-    "Clients that use what was dropped get an error. With the status subresource on, a controller that "
-    "writes status with the whole object is ignored.",
+    "Clients that use what was dropped get an error. "
+    "With the status subresource on, a controller that writes status with the whole object is ignored.",
     {.part = Part::version,
-     .bad = "{subresources: {}}",
-     .good = "{subresources: {status: {}}}",
-     .before = "{subresources: {status: {}}}"}};
+     .bad = "subresources: {}",
+     .good = "subresources: {status: {}}",
+     .before = "subresources: {status: {}}"},
+};
 
 inline constexpr Rule name_dropped{
     "name-dropped",
@@ -339,23 +719,35 @@ inline constexpr Rule name_dropped{
     "A singular, a list kind, a short name or a category is changed or dropped.",
     "Scripts and clients that use it stop finding the objects.",
     {.part = Part::spec,
-     .bad = "{names: {shortNames: [wdg]}}",
-     .good = "{names: {shortNames: [wg, wdg]}}",
-     .before = "{names: {shortNames: [wg]}}"}};
+     .bad = "names: {shortNames: [wdg]}",
+     .good = "names: {shortNames: [wg, wdg]}",
+     .before = "names: {shortNames: [wg]}"},
+};
 
 inline constexpr Rule conversion_wiped{
     "conversion-wiped",
     Category::upgrade,
     Severity::warning,
     "An update removes the conversion webhook, or its `caBundle`.",
-    "It usually comes from replacing a CRD that a controller had completed. Conversions then fail, or only "
-    "change `apiVersion` and prune what the other version lacks.",
+    "It usually comes from replacing a CRD that a controller had completed. "
+    "Conversions then fail, or only change `apiVersion` and prune what the other version lacks.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: None}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
-             "'https://b.example'}}}}",
-     .before = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: "
-               "{url: 'https://a.example'}}}}"}};
+     .bad = "conversion: {strategy: None}",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://b.example'}
+)",
+     .before = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example'}
+)"},
+};
 
 inline constexpr Rule conversion_untried{
     "conversion-untried",
@@ -365,18 +757,48 @@ inline constexpr Rule conversion_untried{
     "If the webhook loses a value, each object loses it on its next write.",
     {.part = Part::spec,
      .bad = R"(
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://localhost'}
 versions:
-- {name: v1, served: true, schema: &s {openAPIV3Schema: {type: object}}}
-- {name: v2, served: true, storage: true, schema: *s})",
+  - name: v1
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v2
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
      .good = R"(
-conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://localhost'}}}
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://localhost'}
 versions:
-- {name: v1, served: true, storage: true, schema: &s {openAPIV3Schema: {type: object}}}
-- {name: v2, served: true, schema: *s})",
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
      .before = R"(
 versions:
-- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}})"}};
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)"},
+};
 
 inline constexpr std::array data_rules{&field_removed,           &field_retyped,
                                        &field_newly_declared,    &preservation_ended,

@@ -10,6 +10,7 @@
 
 #include "validation/document/text.hpp"
 #include "validation/formats/fixed_pattern.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate {
 namespace {
@@ -130,7 +131,8 @@ class Translator {
   void refuse_huge_count() {
     static const FixedPattern huge(R"(\{(?:[1-9]\d{9,}(?:,(?:0|[1-9]\d*)?)?|(?:0|[1-9]\d*),[1-9]\d{9,})\})");
     const std::string_view count = rest_.substr(0, rest_.find_first_not_of("0123456789,", 1) + 1);
-    if (count.size() > 10 && huge(count)) refuse("invalid repetition size: " + shorten(count, 60));
+    if (count.size() > 10 && huge(count))
+      refuse("invalid repetition size: " + shorten(count, shown_length::word));
   }
 
   void class_member() {
@@ -180,7 +182,8 @@ class Translator {
       if (name.starts_with('^')) name.remove_prefix(1);
       known = classes_.emplace(written, class_members(name, negated)).first;
     }
-    if (known->second.empty()) refuse("unknown Unicode class: " + printable(shorten(written, 60)));
+    if (known->second.empty())
+      refuse("unknown Unicode class: " + printable(shorten(written, shown_length::word)));
     result_.weight += unicode_class_weight;
     const std::string members = spell_class_ ? spell_class_(known->second) : known->second;
     replace(written.size(), in_class_ ? members : '[' + members + ']', "\\d");

@@ -10,6 +10,7 @@
 #include "validation/document/text.hpp"
 #include "validation/formats/class_reduction.hpp"
 #include "validation/formats/go_regexp.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate {
 namespace {
@@ -111,7 +112,7 @@ std::optional<std::string> Patterns::fault(std::string_view pattern, Release rel
     // The parenthesis left open makes RE2 stop once it has parsed all the rest, which spares it compiling.
     const auto parsed = compile("(?:" + translated.outline, allowances.front());
     if (parsed->error_code() != RE2::ErrorMissingParen) {
-      translated.fault = printable(shorten(parsed->error(), 120));
+      translated.fault = printable(shorten(parsed->error(), shown_length::phrase));
     }
   }
   cache_->fault_bytes += pattern.size() + (kib / 4);

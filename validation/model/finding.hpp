@@ -36,6 +36,17 @@ struct Example {
   /// The `spec` of another CRD that is installed.
   std::string_view installed;
   std::string_view policy;
+  /// A Service that exists, as `NAMESPACE/NAME`.
+  std::string_view service;
+
+  /// What crdgate lacks in the bad case only: the right to list CRDs, the webhook's right to list the CRD's
+  /// objects, or the user's right to ask about that.
+  enum class MissingRight { none, list_crds, webhook_lists_objects, review_access };
+  MissingRight missing_right = MissingRight::none;
+
+  /// For a rule about size: in each case, `.spec` gets a description of this many characters.
+  std::size_t bad_description_length = 0;
+  std::size_t good_description_length = 0;
 };
 
 struct Rule {

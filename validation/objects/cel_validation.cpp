@@ -8,6 +8,7 @@
 #include "validation/cel/evaluator.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/field_path.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/objects/cel_correlation.hpp"
 
 namespace crdgate {
@@ -116,7 +117,7 @@ class CelWalk {
     }
     Violation violation = violation_of(at, rule, fmt::format(fmt::runtime(wording), rule.title()));
     violation.exceeds_write_budget = outcome.status == RuleStatus::over_write_budget;
-    violation.evaluated = printable(shorten(outcome.text, 300));
+    violation.evaluated = printable(shorten(outcome.text, shown_length::message));
     sink_.add(std::move(violation));
   }
 
@@ -159,7 +160,7 @@ class CelWalk {
     const std::string_view text = trim(outcome.text);
     const bool is_usable = outcome.status == RuleStatus::ok && text.size() <= longest_message &&
                            text.find('\n') == std::string_view::npos;
-    return is_usable ? printable(shorten(text, 300)) : "";
+    return is_usable ? printable(shorten(text, shown_length::message)) : "";
   }
 
   cel::Programs& programs_;

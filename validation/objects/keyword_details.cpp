@@ -6,6 +6,7 @@
 
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate {
 
@@ -14,7 +15,8 @@ std::string type_detail(const Schema& schema) {
   if (schema.type.empty()) return "must be a string, since it has a format";
   if (schema.type == "array") return "must be a list";
   const bool vowel = schema.type == "integer" || schema.type == "object";
-  return fmt::format("must be {} {}", vowel ? "an" : "a", printable(shorten(schema.type, 40)));
+  return fmt::format("must be {} {}", vowel ? "an" : "a",
+                     printable(shorten(schema.type, shown_length::word)));
 }
 
 std::string enum_detail(const Schema& schema) {

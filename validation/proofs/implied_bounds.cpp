@@ -76,6 +76,12 @@ bool has_fitting_bounds(const Schema& schema) {
   return fits(schema.bounds->minimum) && fits(schema.bounds->maximum) && fits(schema.bounds->multiple_of);
 }
 
+bool leave_no_number(const StoredValues& values, WorkMeter& meter) {
+  const auto [integers, reals] = extremes_of(values, meter);
+  return (!values.may_be("integer") || integers.least > integers.greatest) &&
+         (!values.may_be("number") || reals.least > reals.greatest);
+}
+
 CountRange implied_integers(const StoredValues& values, WorkMeter& meter) {
   const Extremes<std::int64_t> integers = extremes_of(values, meter).first;
   return {integers.least, integers.greatest};

@@ -17,6 +17,9 @@ bool implies_number_format(const StoredValues& values, const Schema& schema, Wor
 /// Whether the schema's own bounds fit its type and format. From 1.36 no number passes one that does not.
 bool has_fitting_bounds(const Schema& schema);
 
+/// Whether the bounds contradict each other, as `minimum: 5` and `maximum: 4` do.
+bool leave_no_number(const StoredValues& values, WorkMeter& meter);
+
 /// The least and the greatest integer that the old bounds allow.
 CountRange implied_integers(const StoredValues& values, WorkMeter& meter);
 /// The tightest of the old limits on a length, a number of items or a number of members. It has a `min`.

@@ -14,8 +14,8 @@
 namespace crdgate {
 namespace {
 
-/// Patterns that name only ASCII treat all other code points alike, but for the two that `(?i)` folds into
-/// it: the Kelvin sign and the long s.
+/// A pattern that names only ASCII treats all other code points alike, so an accented letter stands for them.
+/// The exceptions are the Kelvin sign and the long s, which `(?i)` matches with k and s.
 constexpr std::array<std::string_view, 3> symbols_beyond_ascii{"\u00E9", "\u212A", "\u017F"};
 constexpr std::size_t ascii_symbols = 128;
 using SymbolSet = std::bitset<ascii_symbols + symbols_beyond_ascii.size()>;
@@ -130,6 +130,7 @@ class SearchAutomaton {
     switch (node.kind) {
       case Kind::character:
         return emit({Operation::character, next, 0, &alphabet_.symbols_of(node.character)});
+      case Kind::opaque: throw Undecided();
       case Kind::text_start: return emit({Operation::text_start, next});
       case Kind::text_end: return emit({Operation::text_end, next});
       case Kind::repeat: return compile_repeat(node, next);

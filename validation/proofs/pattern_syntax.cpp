@@ -1,9 +1,11 @@
 #include "validation/proofs/pattern_syntax.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include <fmt/format.h>
 
+#include "validation/document/text.hpp"
 #include "validation/formats/fixed_pattern.hpp"
 
 namespace crdgate {
@@ -37,11 +39,15 @@ class PatternParser {
     return true;
   }
 
-  char next() {
-    if (rest_.empty() || static_cast<unsigned char>(rest_.front()) > 0x7F) throw Unsupported();
-    const char taken = rest_.front();
-    rest_.remove_prefix(1);
+  char32_t next() {
+    if (rest_.empty()) throw Unsupported();
+    const char32_t taken = take_code_point(rest_);
+    is_opaque_ = is_opaque_ || taken > 0x7F;
     return taken;
+  }
+
+  void skip_past(std::string_view end) {
+    while (!take(end)) next();
   }
 
   /// Flags that a group sets hold to its end, across `|`.
@@ -63,11 +69,14 @@ class PatternParser {
     if (take("(")) return group(flags, depth);
     if (take("^") || take("\\A")) return PatternNode{.kind = Kind::text_start};
     if (take("$") || take("\\z")) return PatternNode{.kind = Kind::text_end};
+    if (take("\\b") || take("\\B")) return PatternNode{.kind = Kind::opaque};
     if (take_repeat()) throw Unsupported();
     const std::string_view start = rest_;
-    const char first = next();
+    is_opaque_ = false;
+    const char32_t first = next();
     if (first == '[') skip_class();
     if (first == '\\') skip_escape();
+    if (is_opaque_) return PatternNode{.kind = Kind::opaque, .min = 1};
     return PatternNode{.kind = Kind::character,
                        .character = fmt::format("{}{}{}", flags.ignores_case ? "(?i)" : "",
                                                 flags.dot_matches_newline ? "(?s)" : "",
@@ -78,12 +87,14 @@ class PatternParser {
   std::optional<PatternNode> group(Flags& outer, int depth) {
     Flags flags = outer;
     if (take("?P<") || take("?<")) {
-      while (!take(">")) next();
+      skip_past(">");
     } else if (take("?")) {
       for (bool value = true; !take(":");) {
         switch (next()) {
           case 'i': flags.ignores_case = value; break;
           case 's': flags.dot_matches_newline = value; break;
+          // An ungreedy repeat matches the same strings.
+          case 'U': break;
           case '-': value = false; break;
           case ')': outer = flags; return std::nullopt;
           default: throw Unsupported();
@@ -95,14 +106,28 @@ class PatternParser {
     return inner;
   }
 
+  /// Skips what follows a backslash.
   void skip_escape() {
-    const char escaped = next();
-    if (escaped == 'x') {
-      const char high = next();
-      if (high < '0' || high > '7') throw Unsupported();
+    const auto is_one_of = [](char32_t letter, std::u32string_view letters) {
+      return letters.find(letter) != std::u32string_view::npos;
+    };
+    constexpr std::u32string_view octal_digits = U"01234567";
+    const char32_t escaped = next();
+    if (is_one_of(escaped, U"pPx") && take("{")) {
+      skip_past("}");
+      is_opaque_ = true;
+    } else if (is_one_of(escaped, U"pP")) {
       next();
-    } else if (std::isalnum(escaped) != 0 &&
-               std::string_view("afnrtvdDsSwW").find(escaped) == std::string_view::npos) {
+      is_opaque_ = true;
+    } else if (escaped == 'x') {
+      // From \x80 on, it is no ASCII.
+      if (!is_one_of(next(), octal_digits)) is_opaque_ = true;
+      next();
+    } else if (is_one_of(escaped, octal_digits)) {
+      rest_.remove_prefix(std::min({rest_.find_first_not_of("01234567"), rest_.size(), std::size_t{2}}));
+      is_opaque_ = true;
+    } else if (escaped > 0x7F ||
+               (std::isalnum(static_cast<int>(escaped)) != 0 && !is_one_of(escaped, U"afnrtvdDsSwW"))) {
       throw Unsupported();
     }
   }
@@ -113,7 +138,7 @@ class PatternParser {
       if (take("[:")) {
         take("^");
         while (!take(":]")) {
-          if (std::islower(next()) == 0) throw Unsupported();
+          if (const char32_t letter = next(); letter < 'a' || letter > 'z') throw Unsupported();
         }
       } else if (rest_.starts_with("-[:")) {
         // Whether this bracket ends a range or opens a name depends on what came before.
@@ -154,6 +179,8 @@ class PatternParser {
   }
 
   std::string_view rest_;
+  /// Whether the character or the class in hand is named with more than ASCII.
+  bool is_opaque_ = false;
 };
 
 }  // namespace

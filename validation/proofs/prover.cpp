@@ -35,6 +35,12 @@ std::optional<Proof> implied_if(bool holds) {
   return holds ? std::optional(Proof::implied) : std::nullopt;
 }
 
+bool has_range(const Bounds& bounds) {
+  const auto is_set = [](const CountRange& range) { return range.min || range.max; };
+  return bounds.minimum || bounds.maximum || is_set(bounds.length) || is_set(bounds.item_count) ||
+         is_set(bounds.property_count);
+}
+
 bool takes_null(const Schema& schema) {
   return schema.enumeration.empty() && (schema.nullable || (schema.type.empty() && !schema.int_or_string));
 }
@@ -70,6 +76,26 @@ class Prover::Search {
 
   bool excludes_all(const StoredValues& values, const Schema& schema) {
     return in_every_case(values, [&](const StoredValues& some) { return excludes(some, schema); });
+  }
+
+  /// Whether no value meets one combinator of the schema.
+  bool excludes(const StoredValues& values, const Schema& schema, Keyword combinator) {
+    meter_.spend();
+    const Combinators& branches = *schema.combinators;
+    const auto is_implied = [&](const Schema& branch) { return implies(values, branch); };
+    const auto is_excluded = [&](const Schema& branch) { return excludes(values, branch); };
+    const auto are_excluded = [&](const std::vector<Schema>& cases) {
+      return !cases.empty() && std::ranges::all_of(cases, is_excluded);
+    };
+    switch (combinator) {
+      case Keyword::all_of:
+        return std::ranges::any_of(branches.all_of, is_excluded) || excludes_by_bounds(values, schema);
+      case Keyword::any_of: return are_excluded(branches.any_of);
+      case Keyword::one_of:
+        return are_excluded(branches.one_of) || std::ranges::count_if(branches.one_of, is_implied) > 1;
+      case Keyword::negation: return branches.negation && is_implied(*branches.negation);
+      default: return false;
+    }
   }
 
   /// The API server validates a default as it is written, without the defaults of the schemas inside it.
@@ -278,14 +304,27 @@ class Prover::Search {
     if (const auto listed = listed_values(values)) {
       return std::ranges::all_of(*listed, [&](const Value& value) { return refuses(value, schema); });
     }
-    const Combinators& branches = *schema.combinators;
-    const auto is_excluded = [&](const Schema& branch) { return excludes(values, branch); };
-    const auto are_excluded = [&](const std::vector<Schema>& cases) {
-      return !cases.empty() && std::ranges::all_of(cases, is_excluded);
+    const auto is_excluded_by = [&](Keyword combinator) {
+      return schema.has(combinator) && excludes(values, schema, combinator);
     };
     return (may_only_be(values, {"object"}) && excludes_members(values, schema)) ||
-           std::ranges::any_of(branches.all_of, is_excluded) || are_excluded(branches.any_of) ||
-           are_excluded(branches.one_of) || (branches.negation && implies(values, *branches.negation));
+           (has_range(*schema.bounds) && excludes_by_bounds(values, schema)) ||
+           std::ranges::any_of(
+               std::array{Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation},
+               is_excluded_by);
+  }
+
+  /// Whether no value lies within its own bounds, and those of the schema and of its `allOf` branches.
+  bool excludes_by_bounds(const StoredValues& values, const Schema& schema) {
+    const StoredValues within = values.assuming(schema, {}, meter_);
+    const auto leave_no_count = [&](std::string_view type, CountRange Bounds::* count) {
+      if (!may_only_be(values, {type})) return false;
+      const CountRange range = implied_count(within, count, meter_);
+      return range.max && range.max < range.min;
+    };
+    return (may_only_be(values, {"integer", "number"}) && leave_no_number(within, meter_)) ||
+           leave_no_count("string", &Bounds::length) || leave_no_count("array", &Bounds::item_count) ||
+           leave_no_count("object", &Bounds::property_count);
   }
 
   bool excludes_members(const StoredValues& objects, const Schema& schema) {
@@ -332,6 +371,11 @@ std::optional<Proof> Prover::always_meet(const StoredValues& values, const Schem
 
 std::optional<Proof> Prover::never_meet(const StoredValues& values, const Schema& schema) {
   return budget_.attempt([&] { return implied_if(search().excludes_all(values, schema)); });
+}
+
+std::optional<Proof> Prover::never_meet(const StoredValues& values, const Schema& schema,
+                                        Keyword combinator) {
+  return budget_.attempt([&] { return implied_if(search().excludes(values, schema, combinator)); });
 }
 
 std::optional<Proof> Prover::always_have(const StoredValues& objects, std::string_view member) {

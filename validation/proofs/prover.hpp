@@ -26,6 +26,8 @@ class Prover {
   std::optional<Proof> always_meet(const StoredValues& values, const Schema& schema);
   /// No value, null aside, meets the schema.
   std::optional<Proof> never_meet(const StoredValues& values, const Schema& schema);
+  /// The same, for one combinator of the schema.
+  std::optional<Proof> never_meet(const StoredValues& values, const Schema& schema, Keyword combinator);
   std::optional<Proof> always_have(const StoredValues& objects, std::string_view member);
 
   /// Whether one known value is proved to meet the schema's keywords.

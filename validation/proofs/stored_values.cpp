@@ -19,6 +19,16 @@ bool always_requires(const Schema& schema, std::string_view name, WorkMeter& met
 
 }  // namespace
 
+StoredValues StoredValues::before_combinators(const PruningView& view, WorkMeter& meter) {
+  const Schema& own = view.schema();
+  meter.spend(1 + own.required.size() + own.defaulted_properties.size());
+  StoredValues values(view);
+  Facts& known = values.facts_.emplace(Facts{.met = {&own}, .is_a_case = true});
+  known.required.insert(own.required.begin(), own.required.end());
+  for (const Property* property : own.defaulted_properties) known.required.insert(property->name);
+  return values;
+}
+
 const StoredValues::Facts& StoredValues::facts(WorkMeter& meter) const {
   if (facts_) return *facts_;
   const Schema& own = view_.schema();

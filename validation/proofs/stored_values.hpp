@@ -33,7 +33,8 @@ class StoredValues {
     std::multimap<std::string_view, const Schema*> members;
     std::set<std::string_view> required;
     bool may_be_null = false;
-    /// Whether `assuming` has narrowed the values.
+    /// If so, a proof may not split the values into the cases of an `anyOf` or a `oneOf`. `assuming` has done
+    /// that already, or the values have yet to meet the combinator.
     bool is_a_case = false;
   };
 
@@ -43,6 +44,10 @@ class StoredValues {
 
   /// With nothing known from the schemas above the place.
   explicit StoredValues(const PruningView& view) : StoredValues(nullptr, {}, view) {}
+
+  /// The values, null aside, that a write hands to the combinators of a place. They are pruned and defaulted,
+  /// and meet the schema's other keywords.
+  static StoredValues before_combinators(const PruningView& view, WorkMeter& meter);
 
   const PruningView& view() const { return view_; }
   const Facts& facts(WorkMeter& meter) const;

@@ -8,21 +8,31 @@ namespace {
 
 using Part = Example::Part;
 
-constexpr Rule integer_unbounded{"integer-unbounded",
-                                 Category::advice,
-                                 Severity::info,
-                                 "An integer has no `minimum`, `maximum` or `enum`.",
-                                 "Negative and enormous values reach the controller. It is easy to widen a "
-                                 "bound later, but hard to add one.",
-                                 {.bad = "{type: integer}", .good = "{type: integer, minimum: 0}"}};
+constexpr Rule integer_unbounded{
+    "integer-unbounded",
+    Category::advice,
+    Severity::info,
+    "An integer has no `minimum`, `maximum` or `enum`.",
+    "Negative and enormous values reach the controller. "
+    "It is easy to widen a bound later, but hard to add one.",
+    {.bad = "type: integer", .good = R"(
+type: integer
+minimum: 0
+)"},
+};
 
-constexpr Rule string_unconstrained{"string-unconstrained",
-                                    Category::advice,
-                                    Severity::info,
-                                    "A string has no `pattern`, `enum`, `format` or `maxLength`.",
-                                    "Any text of up to a megabyte reaches the controller, and CEL rules on "
-                                    "it get a cost estimate for that size.",
-                                    {.bad = "{type: string}", .good = "{type: string, maxLength: 253}"}};
+constexpr Rule string_unconstrained{
+    "string-unconstrained",
+    Category::advice,
+    Severity::info,
+    "A string has no `pattern`, `enum`, `format` or `maxLength`.",
+    "Any text of up to a megabyte reaches the controller, "
+    "and CEL rules on it get a cost estimate for that size.",
+    {.bad = "type: string", .good = R"(
+type: string
+maxLength: 253
+)"},
+};
 
 constexpr Rule list_type_missing{
     "list-type-missing",
@@ -30,17 +40,34 @@ constexpr Rule list_type_missing{
     Severity::info,
     "A list has no `x-kubernetes-list-type`.",
     "It is then atomic: two appliers cannot each own some of its items, and duplicates are allowed.",
-    {.bad = "{type: array, items: {type: string}}",
-     .good = "{type: array, items: {type: string}, x-kubernetes-list-type: set}"}};
+    {.bad = R"(
+type: array
+items: {type: string}
+)",
+     .good = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: set
+)"},
+};
 
-constexpr Rule list_unbounded{"list-unbounded",
-                              Category::advice,
-                              Severity::info,
-                              "A list has no `maxItems`.",
-                              "It can grow until the object no longer fits in etcd, and CEL rules on it get "
-                              "a cost estimate for that size.",
-                              {.bad = "{type: array, items: {type: string}}",
-                               .good = "{type: array, items: {type: string}, maxItems: 64}"}};
+constexpr Rule list_unbounded{
+    "list-unbounded",
+    Category::advice,
+    Severity::info,
+    "A list has no `maxItems`.",
+    "It can grow until the object no longer fits in etcd, "
+    "and CEL rules on it get a cost estimate for that size.",
+    {.bad = R"(
+type: array
+items: {type: string}
+)",
+     .good = R"(
+type: array
+items: {type: string}
+maxItems: 64
+)"},
+};
 
 constexpr Rule description_missing{
     "description-missing",
@@ -48,7 +75,11 @@ constexpr Rule description_missing{
     Severity::info,
     "A field has no `description`.",
     "`kubectl explain` and editors have nothing to show for it.",
-    {.bad = "{type: boolean}", .good = "{type: boolean, description: Whether to keep backups.}"}};
+    {.bad = "type: boolean", .good = R"(
+type: boolean
+description: Whether to keep backups.
+)"},
+};
 
 constexpr Rule schema_absent{
     "schema-absent",
@@ -57,9 +88,17 @@ constexpr Rule schema_absent{
     "A version describes none of its objects' fields.",
     "Nothing is validated, so a misspelt field is stored and ignored.",
     {.part = Part::root,
-     .bad = "{type: object, x-kubernetes-preserve-unknown-fields: true}",
-     .good =
-         "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer}}}"}};
+     .bad = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .good = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+properties:
+  size: {type: integer}
+)"},
+};
 
 void advise_on_version(RuleContext& in, const Version& version) {
   if (!version.served || (version.schema && !version.schema->properties.empty())) return;

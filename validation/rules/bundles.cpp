@@ -16,31 +16,65 @@ constexpr Rule separator_missing{
     Category::defect,
     Severity::error,
     "Two documents follow each other with no `---` between them.",
-    "kubectl reads them as one, in which the second's keys win. It reports success, and never applies the "
-    "first.",
+    "kubectl reads them as one, in which the second's keys win. "
+    "It reports success, and never applies the first.",
     {.part = Part::following_text,
-     .bad = "apiVersion: v1\nkind: Service\nmetadata: {name: webhook}\nspec: {}",
-     .good = "---\napiVersion: v1\nkind: Service\nmetadata: {name: webhook}\nspec: {}"}};
+     .bad = R"(
+apiVersion: v1
+kind: Service
+metadata: {name: webhook}
+spec: {}
+)",
+     .good = R"(
+---
+apiVersion: v1
+kind: Service
+metadata: {name: webhook}
+spec: {}
+)"},
+};
 
 constexpr Rule crd_defined_twice{
     "crd-defined-twice",
     Category::defect,
     Severity::warning,
     "The inputs hold copies of one CRD whose `spec` differs.",
-    "kubectl leaves whichever comes last installed, and Kustomize refuses the pair. Often one is a stale "
-    "copy of a "
-    "generated file.",
+    "kubectl leaves whichever comes last installed, and Kustomize refuses the pair. "
+    "Often one is a stale copy of a generated file.",
     {.part = Part::following_text,
-     .bad =
-         "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: "
-         "widgets.example.com}\n"
-         "spec: {group: example.com, scope: Namespaced, names: {plural: widgets, kind: Widget},\n"
-         " versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}",
-     .good =
-         "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: "
-         "gadgets.example.com}\n"
-         "spec: {group: example.com, scope: Namespaced, names: {plural: gadgets, kind: Gadget},\n"
-         " versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}"}};
+     .bad = R"(
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: widgets, kind: Widget}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: gadgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: gadgets, kind: Gadget}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object}
+)"},
+};
 
 constexpr Rule sample_type_misspelt{
     "sample-type-misspelt",
@@ -49,18 +83,29 @@ constexpr Rule sample_type_misspelt{
     "An object's `kind` or `apiVersion` is nearly that of a CRD among the inputs.",
     "kubectl finds no such resource, and crdgate cannot check the object.",
     {.part = Part::following_text,
-     .bad = "---\n{apiVersion: example.com/v1, kind: Widgte, metadata: {name: one}}",
-     .good = "---\n{apiVersion: example.com/v1, kind: Gadget, metadata: {name: one}}"}};
+     .bad = R"(
+---
+apiVersion: example.com/v1
+kind: Widgte
+metadata: {name: one}
+)",
+     .good = R"(
+---
+apiVersion: example.com/v1
+kind: Gadget
+metadata: {name: one}
+)"},
+};
 
 constexpr Rule too_large_for_helm{
     "too-large-for-helm",
     Category::advice,
     Severity::info,
     "The CRDs together would overflow a Helm release.",
-    "Helm keeps a release's chart files and rendered templates, compressed, in one Secret of at most 1 MiB. "
-    "Past "
-    "that, every install and upgrade fails.",
-    {.part = Part::following_text, .bad = "# <900000 random letters>", .good = "# <300000 random letters>"}};
+    "Helm keeps a release's chart files and rendered templates, compressed, "
+    "in one Secret of at most 1 MiB. Past that, every install and upgrade fails.",
+    {.part = Part::following_text, .bad_description_length = 900'000, .good_description_length = 200'000},
+};
 
 /// One character is added, dropped or replaced, or two are swapped. Letter case does not count.
 bool is_one_slip_from(std::string_view written, std::string_view wanted) {
@@ -127,8 +172,8 @@ void flag_near_miss(const Value& object, const Crd& meant, FindingSink& sink) {
 void flag_helm_release_size(const Crd& crd, FindingSink& sink) {
   sink.add(too_large_for_helm, {"", crd.source.position()},
            "in one Helm chart, the CRDs would overflow the 1 MiB Secret that holds its release",
-           "Split them over several charts, keep them in crds/ rather than templates/, or shorten their "
-           "descriptions.");
+           "Split them over several charts, keep them in crds/ rather than templates/, "
+           "or shorten their descriptions.");
 }
 
 }  // namespace crdgate

@@ -19,34 +19,68 @@ constexpr Rule cel_rule_malformed{
     Category::invalid,
     Severity::error,
     "An entry of `x-kubernetes-validations` has no rule, or an unusable message, reason or field path.",
-    "A rule of several lines needs a one-line `message`, and `fieldPath` must lead to a declared field "
-    "outside any list.",
-    {.bad = "{type: string, x-kubernetes-validations: [{rule: self != '', reason: Required}]}",
-     .good = "{type: string, x-kubernetes-validations: [{rule: self != '', reason: FieldValueRequired}]}"}};
+    "A rule of several lines needs a one-line `message`, "
+    "and `fieldPath` must lead to a declared field outside any list.",
+    {.bad = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+    reason: Required
+)",
+     .good = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+    reason: FieldValueRequired
+)"},
+};
 
 constexpr Rule cel_compile_error{
     "cel-compile-error",
     Category::invalid,
     Severity::error,
     "A CEL rule or a message expression does not compile in the target release.",
-    "Its syntax, types, constants and regular expressions are checked as the API server checks them. An "
-    "update "
-    "may keep a stored expression that needs the next release.",
-    {.bad = "{type: object, properties: {replicas: {type: integer}},\n x-kubernetes-validations: [{rule: "
-            "self.replcas > 0}]}",
-     .good = "{type: object, properties: {replicas: {type: integer}}, required: [replicas],\n"
-             " x-kubernetes-validations: [{rule: self.replicas > 0}]}"}};
+    "Its syntax, types, constants and regular expressions are checked as the API server checks them. "
+    "An update may keep a stored expression that needs the next release.",
+    {.bad = R"(
+type: object
+properties:
+  replicas: {type: integer}
+x-kubernetes-validations:
+  - rule: self.replcas > 0
+)",
+     .good = R"(
+type: object
+properties:
+  replicas: {type: integer}
+required: [replicas]
+x-kubernetes-validations:
+  - rule: self.replicas > 0
+)"},
+};
 
 constexpr Rule old_self_misplaced{
     "old-self-misplaced",
     Category::invalid,
     Severity::error,
-    "A rule uses `oldSelf` in the items of a list that is not a map, or sets `optionalOldSelf` without using "
-    "it.",
+    "A rule uses `oldSelf` in the items of a list that is not a map, "
+    "or sets `optionalOldSelf` without using it.",
     "Only keys can pair an item with its earlier self.",
-    {.bad = "{type: array, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}",
-     .good = "{type: array, items: {type: integer}, maxItems: 9, x-kubernetes-validations: [{rule: self == "
-             "oldSelf}]}"}};
+    {.bad = R"(
+type: array
+items:
+  type: integer
+  x-kubernetes-validations:
+    - rule: self == oldSelf
+)",
+     .good = R"(
+type: array
+items: {type: integer}
+maxItems: 9
+x-kubernetes-validations:
+  - rule: self == oldSelf
+)"},
+};
 
 bool has_line_break(std::string_view text) {
   return text.find_first_of("\r\n") != std::string_view::npos;

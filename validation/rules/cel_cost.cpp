@@ -8,6 +8,7 @@
 #include "validation/cel/cost.hpp"
 #include "validation/document/scalar_position.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate {
 namespace {
@@ -49,7 +50,7 @@ std::string unknown_size_fix(const cel::Expr& part, const RuleContext& in) {
     return fmt::format("Write the field as __{}__.", part.name);
   }
   if (part.is(cel::Expr::Form::select) && part.operands.front().type->kind == cel::Kind::map) {
-    return fmt::format("Write the key as ['{}'].", shorten(part.name, 60));
+    return fmt::format("Write the key as ['{}'].", shorten(part.name, shown_length::word));
   }
   return "Rewrite the expression so that it works on the field itself.";
 }
@@ -61,13 +62,22 @@ constexpr Rule cel_rule_too_costly{
     Category::invalid,
     Severity::error,
     "The estimated cost of a CEL rule or a message expression is above 10,000,000.",
-    "The API server assumes that a list, a map or a string with no bound fills a whole request, and "
-    "multiplies a "
-    "rule's cost by the number of values that it can run on.",
-    {.bad = "{type: array, items: {type: integer}, x-kubernetes-validations: [{rule: 'self.all(a, a - 1 in "
-            "self)'}]}",
-     .good = "{type: array, items: {type: integer}, maxItems: 99,\n"
-             " x-kubernetes-validations: [{rule: 'self.all(a, a - 1 in self)'}]}"}};
+    "The API server assumes that a list, a map or a string with no bound fills a whole request, "
+    "and multiplies a rule's cost by the number of values that it can run on.",
+    {.bad = R"(
+type: array
+items: {type: integer}
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+)",
+     .good = R"(
+type: array
+items: {type: integer}
+maxItems: 99
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+)"},
+};
 
 constexpr Rule cel_schema_too_costly{
     "cel-schema-too-costly",
@@ -75,10 +85,43 @@ constexpr Rule cel_schema_too_costly{
     Severity::error,
     "The estimated costs of all the CEL expressions of a version add up to more than 100,000,000.",
     "Each may be within its own limit.",
-    {.bad = "{type: array, items: {type: integer}, maxItems: 3000, x-kubernetes-validations:\n"
-            " [&r {rule: 'self.all(a, a - 1 in self)'}, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r]}",
-     .good = "{type: array, items: {type: integer}, maxItems: 2000, x-kubernetes-validations:\n"
-             " [&r {rule: 'self.all(a, a - 1 in self)'}, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r, *r]}"}};
+    {.bad = R"(
+type: array
+items: {type: integer}
+maxItems: 3000
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+)",
+     .good = R"(
+type: array
+items: {type: integer}
+maxItems: 2000
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+  - rule: 'self.all(a, a - 1 in self)'
+)"},
+};
 
 constexpr Rule cel_cost_near_limit{
     "cel-cost-near-limit",
@@ -86,10 +129,21 @@ constexpr Rule cel_cost_near_limit{
     Severity::info,
     "The estimated cost of a CEL expression, or of all those of a version, is above 80% of its limit.",
     "A small change to the schema, or to the estimates in a later release, can take it past the limit.",
-    {.bad = "{type: array, items: {type: integer}, maxItems: 3000,\n"
-            " x-kubernetes-validations: [{rule: 'self.all(a, a - 1 in self)'}]}",
-     .good = "{type: array, items: {type: integer}, maxItems: 2000,\n"
-             " x-kubernetes-validations: [{rule: 'self.all(a, a - 1 in self)'}]}"}};
+    {.bad = R"(
+type: array
+items: {type: integer}
+maxItems: 3000
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+)",
+     .good = R"(
+type: array
+items: {type: integer}
+maxItems: 2000
+x-kubernetes-validations:
+  - rule: 'self.all(a, a - 1 in self)'
+)"},
+};
 
 void CostCheck::add(const Node& node, const CelExpression& expression, const cel::Program& program) {
   PricedExpression priced{&program};
@@ -162,12 +216,13 @@ void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
   if (bounds.empty() && priced.unknown_size != nullptr) {
     Location place = placed.place;
     place.inside_value = count_non_blanks(placed.expression.text().substr(0, priced.unknown_size->offset));
-    in_.flag(cel_rule_too_costly, std::move(place),
-             fmt::format("the {}'s estimated cost is far above the limit of {}, because the API server knows "
-                         "no size for {}",
-                         placed.expression.noun(), amount(cel::expression_cost_limit),
-                         cel::excerpt_of(*priced.unknown_size)),
-             unknown_size_fix(*priced.unknown_size, in_));
+    in_.flag(
+        cel_rule_too_costly, std::move(place),
+        fmt::format(
+            "the {}'s estimated cost is far above the limit of {}, because the API server knows no size for {}",
+            placed.expression.noun(), amount(cel::expression_cost_limit),
+            cel::excerpt_of(*priced.unknown_size)),
+        unknown_size_fix(*priced.unknown_size, in_));
     return;
   }
   std::string message =

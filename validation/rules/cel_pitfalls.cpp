@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/proofs/cel_case_analysis.hpp"
 #include "validation/proofs/cel_reads.hpp"
 #include "validation/rules/cel_nodes.hpp"
@@ -16,12 +17,23 @@ constexpr Rule cel_read_unguarded{
     Category::defect,
     Severity::warning,
     "A CEL rule reads an optional field that no `has()` guards.",
-    "An object without the field is refused with \"no such key\". If one is stored already, it is frozen: "
-    "ratcheting never forgives an error.",
-    {.bad = "{type: object, properties: {size: {type: integer}},\n x-kubernetes-validations: [{rule: "
-            "self.size > 0}]}",
-     .good = "{type: object, properties: {size: {type: integer}},\n"
-             " x-kubernetes-validations: [{rule: '!has(self.size) || self.size > 0'}]}"}};
+    "An object without the field is refused with \"no such key\". "
+    "If one is stored already, it is frozen: ratcheting never forgives an error.",
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+x-kubernetes-validations:
+  - rule: self.size > 0
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: integer}
+x-kubernetes-validations:
+  - rule: '!has(self.size) || self.size > 0'
+)"},
+};
 
 constexpr Rule cel_rule_always_false{
     "cel-rule-always-false",
@@ -29,32 +41,65 @@ constexpr Rule cel_rule_always_false{
     Severity::warning,
     "No value that the schema allows can pass a CEL rule.",
     "The field can never be set. If it is required, or the rule is on the root, no object can be created.",
-    {.bad = "{type: string, enum: [a, b], x-kubernetes-validations: [{rule: self == 'a' && self == 'b'}]}",
-     .good = "{type: string, enum: [a, b], x-kubernetes-validations: [{rule: self == 'a' || self == 'b'}]}"}};
+    {.bad = R"(
+type: string
+enum: [a, b]
+x-kubernetes-validations:
+  - rule: self == 'a' && self == 'b'
+)",
+     .good = R"(
+type: string
+enum: [a, b]
+x-kubernetes-validations:
+  - rule: self == 'a' || self == 'b'
+)"},
+};
 
 constexpr Rule cel_rule_needs_change{
     "cel-rule-needs-change",
     Category::defect,
     Severity::warning,
     "A transition rule is false whenever its value is unchanged.",
-    "The rule runs on every update, also one that is about something else. So a label cannot be added, a "
-    "finalizer cannot be removed and the status cannot be written, unless this value changes too.",
-    {.bad = "{type: integer, x-kubernetes-validations: [{rule: self > oldSelf}]}",
-     .good = "{type: integer, x-kubernetes-validations: [{rule: self >= oldSelf}]}"}};
+    "The rule runs on every update, also one that is about something else. So a label cannot be added, "
+    "a finalizer cannot be removed and the status cannot be written, unless this value changes too.",
+    {.bad = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self > oldSelf
+)",
+     .good = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self >= oldSelf
+)"},
+};
 
 constexpr Rule cel_immutability_evadable{
     "cel-immutability-evadable",
     Category::advice,
     Severity::info,
     "`self == oldSelf` stands on an optional field, and no rule above forbids removing that field.",
-    "A rule does not run on an absent field. So one update can remove the field, and the next can add it "
-    "with "
-    "any value.",
-    {.bad = "{type: object, properties: {id: {type: integer, x-kubernetes-validations: [{rule: self == "
-            "oldSelf}]}}}",
-     .good = "{type: object, properties: {id: {type: integer, x-kubernetes-validations: [{rule: self == "
-             "oldSelf}]}},\n"
-             " x-kubernetes-validations: [{rule: '!has(oldSelf.id) || has(self.id)'}]}"}};
+    "A rule does not run on an absent field. "
+    "So one update can remove the field, and the next can add it with any value.",
+    {.bad = R"(
+type: object
+properties:
+  id:
+    type: integer
+    x-kubernetes-validations:
+      - rule: self == oldSelf
+)",
+     .good = R"(
+type: object
+properties:
+  id:
+    type: integer
+    x-kubernetes-validations:
+      - rule: self == oldSelf
+x-kubernetes-validations:
+  - rule: '!has(oldSelf.id) || has(self.id)'
+)"},
+};
 
 const Schema* schema_in(const Crd& crd, const Node& node) {
   if (node.is_root()) {
@@ -107,14 +152,15 @@ void report_unguarded(RuleContext& in, const Node& node, const cel::ParsedRule& 
   place.field = field_of(*read.field.schema, node.schema, node.path).value_or(place.field);
   const std::string text = cel::excerpt_of(*read.select);
   const bool only_on_updates = rule.is_transition_rule() && !rule.old_self_is_optional();
-  in.flag(cel_read_unguarded, std::move(place),
-          fmt::format("a CEL rule reads {}, which is optional, so {} with \"no such key: {}\"", text,
-                      only_on_updates ? "every update of an object without it can fail"
-                                      : "an object without it can be refused",
-                      printable(shorten(read.select->name, 60))),
-          fmt::format("Guard the read: !has({0}) || ... accepts such an object, and has({0}) && ... refuses "
-                      "it. Or make the field required.",
-                      text));
+  in.flag(
+      cel_read_unguarded, std::move(place),
+      fmt::format("a CEL rule reads {}, which is optional, so {} with \"no such key: {}\"", text,
+                  only_on_updates ? "every update of an object without it can fail"
+                                  : "an object without it can be refused",
+                  printable(shorten(read.select->name, shown_length::word))),
+      fmt::format("Guard the read: !has({0}) || ... accepts such an object, and has({0}) && ... refuses it. "
+                  "Or make the field required.",
+                  text));
 }
 
 bool demands_immutability(const cel::Expr& expr) {
@@ -146,12 +192,12 @@ void check_immutability(RuleContext& in, const Node& node, const cel::ParsedRule
     return;
   }
   const std::optional<std::string> name = cel::escape_name(node.name);
-  in.flag(
-      cel_immutability_evadable, CelExpression{*rule.rule}.place(node),
-      "the field is optional, so it can be changed by removing it and adding it again",
-      name ? fmt::format("Add this rule to {0}: !has(oldSelf.{1}) || has(self.{1})",
-                         node.parent->is_root() ? "the root" : node.parent->path.field(), shorten(*name, 253))
-           : "Make the field required.");
+  in.flag(cel_immutability_evadable, CelExpression{*rule.rule}.place(node),
+          "the field is optional, so it can be changed by removing it and adding it again",
+          name ? fmt::format("Add this rule to {0}: !has(oldSelf.{1}) || has(self.{1})",
+                             node.parent->is_root() ? "the root" : node.parent->path.field(),
+                             shorten(*name, shown_length::path))
+               : "Make the field required.");
 }
 
 void check_pitfalls(RuleContext& in, const Node& node) {
@@ -169,8 +215,8 @@ void check_pitfalls(RuleContext& in, const Node& node) {
     const Location place = CelExpression{*rule.rule}.place(node);
     if (rule.is_transition_rule()) {
       in.flag(cel_rule_needs_change, place,
-              fmt::format("the CEL rule {} refuses every update that leaves this value as it is, even the "
-                          "removal of a finalizer",
+              fmt::format("the CEL rule {} refuses every update that leaves this value as it is, "
+                          "even the removal of a finalizer",
                           rule.rule->title()),
               "Let it pass an unchanged value, as in self == oldSelf || ...");
     } else {

@@ -12,19 +12,27 @@ namespace {
 
 using Part = Example::Part;
 
-constexpr Rule group_built_in{"group-built-in",
-                              Category::defect,
-                              Severity::error,
-                              "The group and a served version are those of a built-in API.",
-                              "The CRD becomes established, but the built-in API takes every request for "
-                              "that version, and answers 404.",
-                              {.part = Part::crd,
-                               .bad = "{metadata: {name: widgets.networking.k8s.io, annotations: "
-                                      "{api-approved.kubernetes.io: unapproved}},\n"
-                                      " spec: {group: networking.k8s.io}}",
-                               .good = "{metadata: {name: widgets.a.networking.k8s.io, annotations: "
-                                       "{api-approved.kubernetes.io: unapproved}},\n"
-                                       " spec: {group: a.networking.k8s.io}}"}};
+constexpr Rule group_built_in{
+    "group-built-in",
+    Category::defect,
+    Severity::error,
+    "The group and a served version are those of a built-in API.",
+    "The CRD becomes established, but the built-in API takes every request for that version, "
+    "and answers 404.",
+    {.part = Part::crd,
+     .bad = R"(
+metadata:
+  name: widgets.networking.k8s.io
+  annotations: {api-approved.kubernetes.io: unapproved}
+spec: {group: networking.k8s.io}
+)",
+     .good = R"(
+metadata:
+  name: widgets.a.networking.k8s.io
+  annotations: {api-approved.kubernetes.io: unapproved}
+spec: {group: a.networking.k8s.io}
+)"},
+};
 
 constexpr Rule root_list_named_items{
     "root-list-named-items",
@@ -33,8 +41,21 @@ constexpr Rule root_list_named_items{
     "The root declares a list named `items`.",
     "Clients take an object that has it for a List. kubectl can neither create it nor show it.",
     {.part = Part::root,
-     .bad = "{type: object, properties: {items: {type: array, items: {type: string}}}}",
-     .good = "{type: object, properties: {entries: {type: array, items: {type: string}}}}"}};
+     .bad = R"(
+type: object
+properties:
+  items:
+    type: array
+    items: {type: string}
+)",
+     .good = R"(
+type: object
+properties:
+  entries:
+    type: array
+    items: {type: string}
+)"},
+};
 
 constexpr Rule status_subresource_uneven{
     "status-subresource-uneven",
@@ -43,33 +64,79 @@ constexpr Rule status_subresource_uneven{
     "A served version declares `status`, but lacks the status subresource that another has.",
     "A controller's writes to `/status` get a 404 through it, and any client can overwrite the status.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v1, served: true, storage: true, subresources: {status: {}},\n"
-            "   schema: &s {openAPIV3Schema: {type: object, properties: {status: {type: string}}}}}\n"
-            "- {name: v2, served: true, schema: *s}",
-     .good = "versions:\n- {name: v1, served: true, storage: true, subresources: {status: {}},\n"
-             "   schema: &s {openAPIV3Schema: {type: object, properties: {status: {type: string}}}}}\n"
-             "- {name: v2, served: true, subresources: {status: {}}, schema: *s}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: string}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: string}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: string}
+  - name: v2
+    served: true
+    subresources: {status: {}}
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          status: {type: string}
+)"},
+};
 
 constexpr Rule empty_list_not_stored{
     "empty-list-not-stored",
     Category::defect,
     Severity::warning,
     "The CRD's `spec` has an empty list that the API server does not store.",
-    "The installed CRD never equals the manifest. `kubectl apply` says `configured` every time, and GitOps "
-    "tools "
-    "show it as out of sync.",
-    {.part = Part::spec, .bad = "{names: {shortNames: []}}", .good = "{names: {shortNames: [wg]}}"}};
+    "The installed CRD never equals the manifest. "
+    "`kubectl apply` says `configured` every time, and GitOps tools show it as out of sync.",
+    {.part = Part::spec, .bad = "names: {shortNames: []}", .good = "names: {shortNames: [wg]}"},
+};
 
-constexpr Rule cel_rule_repeated{"cel-rule-repeated",
-                                 Category::defect,
-                                 Severity::warning,
-                                 "One schema lists the same CEL rule twice.",
-                                 "Server-side apply keys that list by the rule's text, and refuses the CRD. "
-                                 "Generators repeat a rule that stands on both a field and its type.",
-                                 {.bad = "{type: integer, x-kubernetes-validations: [{rule: self > 0}, "
-                                         "{rule: self > 0, message: Too small.}]}",
-                                  .good = "{type: integer, x-kubernetes-validations: [{rule: self > 0}, "
-                                          "{rule: self < 9, message: Too large.}]}"}};
+constexpr Rule cel_rule_repeated{
+    "cel-rule-repeated",
+    Category::defect,
+    Severity::warning,
+    "One schema lists the same CEL rule twice.",
+    "Server-side apply keys that list by the rule's text, and refuses the CRD. "
+    "Generators repeat a rule that stands on both a field and its type.",
+    {.bad = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self > 0
+  - rule: self > 0
+    message: Too small.
+)",
+     .good = R"(
+type: integer
+x-kubernetes-validations:
+  - rule: self > 0
+  - rule: self < 9
+    message: Too large.
+)"},
+};
 
 void check_empty_list(RuleContext& in, const Source& parent, std::string_view key, bool is_empty,
                       Location place) {
@@ -101,10 +168,10 @@ void check_version_for_clients(RuleContext& in, const Version& version) {
   }
   if (!version.schema) return;
   if (const Schema* items = version.schema->property("items"); items != nullptr && items->type == "array") {
-    in.flag(root_list_named_items, {".items", items->source.position(), version.name},
-            "clients take an object with a list named items for a List, so kubectl can neither create nor "
-            "show it",
-            "Rename the field, or move it under spec.");
+    in.flag(
+        root_list_named_items, {".items", items->source.position(), version.name},
+        "clients take an object with a list named items for a List, so kubectl can neither create nor show it",
+        "Rename the field, or move it under spec.");
   }
   if (version.has_status() || version.schema->property("status") == nullptr) return;
   const auto other = std::ranges::find_if(in.crd.versions, &Version::has_status);

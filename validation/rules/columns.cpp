@@ -5,6 +5,7 @@
 
 #include "validation/document/text.hpp"
 #include "validation/model/field_path.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/objects/object_meta.hpp"
 #include "validation/rules/json_path.hpp"
 #include "validation/rules/rule_groups.hpp"
@@ -21,8 +22,19 @@ constexpr Rule column_malformed{
     "A printer column has no name, an unknown type or format, or a path that does not start with a dot.",
     "The types are `integer`, `number`, `string`, `boolean` and `date`.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: Size, type: int, jsonPath: .spec.size}]}",
-     .good = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.size}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: int
+    jsonPath: .spec.size
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: integer
+    jsonPath: .spec.size
+)"},
+};
 
 constexpr Rule column_path_unparsable{
     "column-path-unparsable",
@@ -31,8 +43,19 @@ constexpr Rule column_path_unparsable{
     "A printer column's path is not valid in kubectl's JSONPath syntax.",
     "`kubectl get` omits that column and every one after it.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: App, type: string, jsonPath: '.metadata.labels[app]'}]}",
-     .good = "{additionalPrinterColumns: [{name: App, type: string, jsonPath: .metadata.labels.app}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: App
+    type: string
+    jsonPath: '.metadata.labels[app]'
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: App
+    type: string
+    jsonPath: .metadata.labels.app
+)"},
+};
 
 constexpr Rule column_path_undeclared{
     "column-path-undeclared",
@@ -41,8 +64,19 @@ constexpr Rule column_path_undeclared{
     "A printer column's path does not point to a declared field.",
     "The column is always blank.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.count}]}",
-     .good = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.size}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: integer
+    jsonPath: .spec.count
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: integer
+    jsonPath: .spec.size
+)"},
+};
 
 constexpr Rule column_type_mismatch{
     "column-type-mismatch",
@@ -51,34 +85,87 @@ constexpr Rule column_type_mismatch{
     "A printer column's type does not match the field's type.",
     "The column is always blank. Only a `string` column shows values of any type.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: Size, type: boolean, jsonPath: .spec.size}]}",
-     .good = "{additionalPrinterColumns: [{name: Size, type: string, jsonPath: .spec.size}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: boolean
+    jsonPath: .spec.size
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: string
+    jsonPath: .spec.size
+)"},
+};
 
 constexpr Rule selectable_field_malformed{
     "selectable-field-malformed",
     Category::invalid,
     Severity::error,
-    "A selectable field is not a declared string, integer or boolean outside `metadata`, or is repeated, or "
-    "a version has more than 8.",
+    "A selectable field is not a declared string, integer or boolean outside `metadata`, or is repeated, "
+    "or a version has more than 8.",
     "Field selectors compare single scalar values, and a version may have 8.",
     {.part = Part::version,
-     .bad = "{selectableFields: [{jsonPath: .spec}]}",
-     .good = "{selectableFields: [{jsonPath: .spec.size}]}"}};
+     .bad = R"(
+selectableFields:
+  - jsonPath: .spec
+)",
+     .good = R"(
+selectableFields:
+  - jsonPath: .spec.size
+)"},
+};
 
 constexpr Rule selectable_fields_uneven{
     "selectable-fields-uneven",
     Category::invalid,
     Severity::error,
     "The versions have the same schema but not the same `selectableFields`, or the reverse.",
-    "Internally, the API server moves what all versions share to the top level of the CRD. It then refuses "
-    "selectable fields that are not at the same level as their schema.",
+    "Internally, the API server moves what all versions share to the top level of the CRD. "
+    "It then refuses selectable fields that are not at the same level as their schema.",
     {.part = Part::spec,
-     .bad = "{versions: [{name: v1, served: true, storage: true, selectableFields: [{jsonPath: .size}], "
-            "schema: &s {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}, {name: v2, "
-            "schema: *s}]}",
-     .good = "{versions: [{name: v1, served: true, storage: true, selectableFields: &f [{jsonPath: .size}], "
-             "schema: &s {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}, {name: v2, "
-             "selectableFields: *f, schema: *s}]}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    selectableFields:
+      - jsonPath: .size
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    selectableFields:
+      - jsonPath: .size
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+  - name: v2
+    selectableFields:
+      - jsonPath: .size
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)"},
+};
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -88,11 +175,12 @@ void check_column_target(RuleContext& in, const Version& version, const PrinterC
                          const Location& location) {
   const auto steps = parse_json_path(column.json_path);
   if (!steps) {
-    in.flag(column_path_unparsable, location,
-            fmt::format("the path of the column {} is not valid JSONPath, so kubectl get omits it and the "
-                        "columns after it",
-                        quote(column.name)),
-            "Write it as .a.b, .a[0] or .a[?(@.b==\"c\")].d, with a backslash before a dot in a name.");
+    in.flag(
+        column_path_unparsable, location,
+        fmt::format(
+            "the path of the column {} is not valid JSONPath, so kubectl get omits it and the columns after it",
+            quote(column.name)),
+        "Write it as .a.b, .a[0] or .a[?(@.b==\"c\")].d, with a backslash before a dot in a name.");
     return;
   }
   if (steps->size() > 1 && steps->front().name == "metadata" &&
@@ -133,7 +221,7 @@ void check_column_target(RuleContext& in, const Version& version, const PrinterC
 
 void check_column(RuleContext& in, const Version& version, const PrinterColumn& column) {
   const Location location{column.json_path.empty() ? "spec.versions[*].additionalPrinterColumns"
-                                                   : printable(shorten(column.json_path, 253)),
+                                                   : printable(shorten(column.json_path, shown_length::path)),
                           column.source.position(), version.name};
   const bool has_type = is_one_of(column.type, {"integer", "number", "string", "boolean", "date"});
   if (column.name.empty())
@@ -188,9 +276,10 @@ void check_selectable_fields(RuleContext& in, const Version& version) {
   std::set<std::string_view> seen;
   for (const SelectableField& field : version.selectable_fields) {
     const auto fault = [&](std::string_view what, const char* fix) {
-      in.flag(selectable_field_malformed,
-              {printable(shorten(field.json_path, 253)), field.source.position(), version.name},
-              fmt::format("the selectable field {}", what), fix);
+      in.flag(
+          selectable_field_malformed,
+          {printable(shorten(field.json_path, shown_length::path)), field.source.position(), version.name},
+          fmt::format("the selectable field {}", what), fix);
     };
     const auto steps = parse_field_path(field.json_path, false);
     const Schema* target =

@@ -18,9 +18,16 @@ constexpr Rule name_taken{
     "Another CRD in the same group already holds this kind, plural, singular or short name.",
     "The API server takes the CRD but not its names, so a new CRD is never served.",
     {.part = Part::spec,
-     .bad = "{names: {shortNames: [wg]}}",
-     .good = "{names: {shortNames: [wdg]}}",
-     .installed = "{group: example.com, names: {plural: wagons, kind: Wagon, shortNames: [wg]}}"}};
+     .bad = "names: {shortNames: [wg]}",
+     .good = "names: {shortNames: [wdg]}",
+     .installed = R"(
+group: example.com
+names:
+  plural: wagons
+  kind: Wagon
+  shortNames: [wg]
+)"},
+};
 
 constexpr Rule name_shadows_other_group{
     "name-shadows-other-group",
@@ -29,35 +36,57 @@ constexpr Rule name_shadows_other_group{
     "A CRD in another group already has this plural, singular or short name.",
     "kubectl picks one of the two without a warning, so existing scripts may start to act on the other.",
     {.part = Part::spec,
-     .bad = "{names: {shortNames: [wg]}}",
-     .good = "{names: {shortNames: [wdg]}}",
-     .installed = "{group: rail.example, names: {plural: wagons, kind: Wagon, shortNames: [wg]}}"}};
+     .bad = "names: {shortNames: [wg]}",
+     .good = "names: {shortNames: [wdg]}",
+     .installed = R"(
+group: rail.example
+names:
+  plural: wagons
+  kind: Wagon
+  shortNames: [wg]
+)"},
+};
 
 namespace {
 
-constexpr Rule names_unchecked{"names-unchecked",
-                               Category::defect,
-                               Severity::warning,
-                               "The installed CRDs could not be listed, so name conflicts were not checked.",
-                               "A name that is taken would leave the CRD unserved.",
-                               {.part = Part::spec,
-                                .bad = "{names: {shortNames: [wg]}}",
-                                .good = "{names: {categories: [all]}}",
-                                .before = "{}",
-                                .installed = "# CRDs that crdgate may not list"}};
+constexpr Rule names_unchecked{
+    "names-unchecked",
+    Category::defect,
+    Severity::warning,
+    "The installed CRDs could not be listed, so name conflicts were not checked.",
+    "A name that is taken would leave the CRD unserved.",
+    {.part = Part::spec,
+     .bad = "names: {shortNames: [wg]}",
+     .good = "names: {shortNames: [wg]}",
+     .missing_right = Example::MissingRight::list_crds},
+};
 
 constexpr Rule conversion_service_missing{
     "conversion-service-missing",
     Category::defect,
     Severity::warning,
     "The conversion webhook's Service does not exist, or the files have it only in another namespace.",
-    "Until it does, every conversion fails, and a namespace that holds such objects cannot be deleted. That "
-    "is harmless while a chart is still being installed.",
+    "Until it does, every conversion fails, and a namespace that holds such objects cannot be deleted. "
+    "That is harmless while a chart is still being installed.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-            " clientConfig: {service: {namespace: system, name: webhook-service}}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-             " clientConfig: {service: {namespace: default, name: kubernetes}}}}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: system, name: webhook-service}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: widgets, name: webhook-service}
+)",
+     .service = "widgets/webhook-service"},
+};
 
 void check_names(const Crd& proposed, const Crd* stored, CrdIndex& installed, FindingSink& sink) {
   auto wanted = claims_of(proposed.names);

@@ -21,57 +21,114 @@ constexpr Rule conversion_malformed{
     Category::invalid,
     Severity::error,
     "`spec.conversion` is incomplete or contradicts itself.",
-    "The strategy is `None`, with no webhook, or `Webhook`, with review versions and either an HTTPS URL or "
-    "a Service.",
+    "The strategy is `None`, with no webhook, or `Webhook`, "
+    "with review versions and either an HTTPS URL or a Service.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
-            "'http://a.example'}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
-             "'https://a.example'}}}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'http://a.example'}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example'}
+)"},
+};
 
 constexpr Rule ca_bundle_unusable{
     "ca-bundle-unusable",
     Category::defect,
     Severity::warning,
     "The conversion webhook's `caBundle` holds no PEM certificate.",
-    "Until a real bundle is injected, every conversion fails, and from 1.31 the CRD is not established. The "
-    "usual cause is the placeholder `Cg==`.",
+    "Until a real bundle is injected, every conversion fails, and from 1.31 the CRD is not established. "
+    "The usual cause is the placeholder `Cg==`.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-            " clientConfig: {url: 'https://a.example', caBundle: Cg==}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-             " clientConfig: {url: 'https://a.example'}}}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example', caBundle: Cg==}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example'}
+)"},
+};
 
 constexpr Rule conversion_service_impossible{
     "conversion-service-impossible",
     Category::defect,
     Severity::error,
     "The conversion webhook's Service has a name or a namespace that no Service can have.",
-    "The API server takes the CRD, and every conversion fails. The usual cause is a placeholder that was "
-    "never "
-    "filled in.",
+    "The API server takes the CRD, and every conversion fails. "
+    "The usual cause is a placeholder that was never filled in.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-            " clientConfig: {service: {namespace: default, name: $(SERVICE_NAME)}}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-             " clientConfig: {service: {namespace: default, name: kubernetes}}}}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: default, name: $(SERVICE_NAME)}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: widgets, name: webhook-service}
+)"},
+};
 
 constexpr Rule versions_lose_fields{
     "versions-lose-fields",
     Category::defect,
     Severity::warning,
     "With no conversion webhook, a served version and the storage version do not have the same fields.",
-    "A field that the storage version lacks is accepted and never stored. A field that a served version "
-    "lacks is erased by any write through that version, even of a label.",
+    "A field that the storage version lacks is accepted and never stored. "
+    "A field that a served version lacks is erased by any write through that version, even of a label.",
     {.part = Part::spec,
-     .bad = "versions:\n"
-            "- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
-            "- {name: v2, served: true, schema: {openAPIV3Schema: {type: object, properties: {tls: {type: "
-            "boolean}}}}}",
-     .good = "versions:\n"
-             "- {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
-             "- {name: v2, served: false, schema: {openAPIV3Schema: {type: object, properties: {tls: {type: "
-             "boolean}}}}}"}};
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          tls: {type: boolean}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v2
+    served: false
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          tls: {type: boolean}
+)"},
+};
 
 void malformed(RuleContext& in, const Source& source, std::string message, std::string fix) {
   in.flag(conversion_malformed, {"spec.conversion", source.position()}, std::move(message), std::move(fix));
@@ -197,10 +254,21 @@ constexpr Rule review_version_unknown{
     "`conversionReviewVersions` has neither `v1` nor `v1beta1`.",
     "These are versions of ConversionReview, which the API server sends, not of the custom resource.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v2], clientConfig: {url: "
-            "'https://a.example'}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "
-             "'https://a.example'}}}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v2]
+    clientConfig: {url: 'https://a.example'}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example'}
+)"},
+};
 
 const RuleGroup conversion_rules{
     .title = "Conversion",

@@ -16,7 +16,15 @@ constexpr Rule wrong_type{
     Severity::error,
     "A field of the CRD holds the wrong kind of value.",
     "The API server cannot decode the CRD, and checks nothing else until this is fixed.",
-    {.bad = "{type: string, maxLength: '10'}", .good = "{type: string, maxLength: 10}"}};
+    {.bad = R"(
+type: string
+maxLength: '10'
+)",
+     .good = R"(
+type: string
+maxLength: 10
+)"},
+};
 
 constexpr Rule unknown_field{
     "unknown-field",
@@ -24,18 +32,33 @@ constexpr Rule unknown_field{
     Severity::error,
     "The CRD has a field or a schema keyword that Kubernetes does not know.",
     "From 1.25 the API server refuses it under strict field validation, which kubectl asks for.",
-    {.bad = "{type: string, maxlength: 10}", .good = "{type: string, maxLength: 10}"}};
+    {.bad = R"(
+type: string
+maxlength: 10
+)",
+     .good = R"(
+type: string
+maxLength: 10
+)"},
+};
 
 constexpr Rule unknown_field_for_kubectl{
     "unknown-field-for-kubectl",
     Category::defect,
     Severity::error,
     "The CRD has a field or a schema keyword that Kubernetes does not know, and the target is 1.24 or older.",
-    "kubectl refuses the file. From any other client the API server takes it, and drops the field in "
-    "silence.",
-    {.bad = "{type: string, const: a}",
-     .good = "{type: string, enum: [a]}",
-     .policy = "kubeVersion: '1.24'"}};
+    "kubectl refuses the file. "
+    "From any other client the API server takes it, and drops the field in silence.",
+    {.bad = R"(
+type: string
+const: a
+)",
+     .good = R"(
+type: string
+enum: [a]
+)",
+     .policy = "kubeVersion: '1.24'"},
+};
 
 constexpr Rule unknown_field_dropped{
     "unknown-field-dropped",
@@ -43,27 +66,41 @@ constexpr Rule unknown_field_dropped{
     Severity::warning,
     "An unknown keyword stands below `items` or `additionalProperties`.",
     "There the API server drops it without a word, even under strict validation, so it never takes effect.",
-    {.bad = "{type: array, items: {type: string, maxlength: 10}}",
-     .good = "{type: array, items: {type: string, maxLength: 10}}"}};
+    {.bad = R"(
+type: array
+items: {type: string, maxlength: 10}
+)",
+     .good = R"(
+type: array
+items: {type: string, maxLength: 10}
+)"},
+};
 
-constexpr Rule too_large_for_apply{"too-large-for-apply",
-                                   Category::defect,
-                                   Severity::warning,
-                                   "The CRD is too large for client-side `kubectl apply`.",
-                                   "That command copies the whole CRD into an annotation, and annotations "
-                                   "may total 256 KiB. Argo CD applies the same way by default.",
-                                   {.bad = "{type: string, description: <300000 letters>}",
-                                    .good = "{type: string, description: <200000 letters>}"}};
+constexpr Rule too_large_for_apply{
+    "too-large-for-apply",
+    Category::defect,
+    Severity::warning,
+    "The CRD is too large for client-side `kubectl apply`.",
+    "That command copies the whole CRD into an annotation, and annotations may total 256 KiB. "
+    "Argo CD applies the same way by default.",
+    {.bad = "type: string",
+     .good = "type: string",
+     .bad_description_length = 300'000,
+     .good_description_length = 200'000},
+};
 
-constexpr Rule too_large_for_etcd{"too-large-for-etcd",
-                                  Category::invalid,
-                                  Severity::error,
-                                  "The CRD is larger than the 1.5 MiB that etcd takes by default.",
-                                  "Every way of installing it fails with `etcdserver: request is too large`, "
-                                  "though a dry run passes. The webhook "
-                                  "leaves this to its cluster, which may allow more.",
-                                  {.bad = "{type: string, description: <1600000 letters>}",
-                                   .good = "{type: string, description: <1500000 letters>}"}};
+constexpr Rule too_large_for_etcd{
+    "too-large-for-etcd",
+    Category::invalid,
+    Severity::error,
+    "The CRD is larger than the 1.5 MiB that etcd takes by default.",
+    "Every way of installing it fails with `etcdserver: request is too large`, though a dry run passes. "
+    "The webhook leaves this to its cluster, which may allow more.",
+    {.bad = "type: string",
+     .good = "type: string",
+     .bad_description_length = 1'600'000,
+     .good_description_length = 1'500'000},
+};
 
 void report_unknown(RuleContext& in, const DecodingFault& fault, Location place) {
   const bool is_of_v1beta1 =

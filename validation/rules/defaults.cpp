@@ -20,18 +20,37 @@ constexpr Rule default_invalid{
     Severity::error,
     "A `default` does not meet its own schema, or a CEL rule in it.",
     "It is checked as written: the defaults of the fields inside it are not filled in first.",
-    {.bad = "{type: integer, minimum: 1, default: 0}", .good = "{type: integer, minimum: 1, default: 1}"}};
+    {.bad = R"(
+type: integer
+minimum: 1
+default: 0
+)",
+     .good = R"(
+type: integer
+minimum: 1
+default: 1
+)"},
+};
 
 constexpr Rule default_not_allowed{
     "default-not-allowed",
     Category::invalid,
     Severity::error,
     "A `default` stands where there can be none.",
-    "Defaults need v1 and a CRD that prunes, and cannot fill in the root's `apiVersion`, `kind` or "
-    "`metadata`.",
+    "Defaults need v1 and a CRD that prunes, and cannot fill in the root's `apiVersion`, "
+    "`kind` or `metadata`.",
     {.part = Part::root,
-     .bad = "{type: object, properties: {kind: {type: string, default: Widget}}}",
-     .good = "{type: object, properties: {kind: {type: string}}}"}};
+     .bad = R"(
+type: object
+properties:
+  kind: {type: string, default: Widget}
+)",
+     .good = R"(
+type: object
+properties:
+  kind: {type: string}
+)"},
+};
 
 constexpr Rule map_default_invalid{
     "map-default-invalid",
@@ -39,10 +58,21 @@ constexpr Rule map_default_invalid{
     Severity::warning,
     "A `default` below `additionalProperties` does not meet its own schema.",
     "The API server checks no default there. It fills this one in, and then refuses the object for it.",
-    {.bad = "{type: object, additionalProperties: {type: object, properties: {size: {type: integer, default: "
-            "big}}}}",
-     .good = "{type: object, additionalProperties: {type: object, properties: {size: {type: integer, "
-             "default: 3}}}}"}};
+    {.bad = R"(
+type: object
+additionalProperties:
+  type: object
+  properties:
+    size: {type: integer, default: big}
+)",
+     .good = R"(
+type: object
+additionalProperties:
+  type: object
+  properties:
+    size: {type: integer, default: 3}
+)"},
+};
 
 /// The nearest `apiVersion`, `kind` or `metadata` of a resource, at or above the node.
 const Node* resource_field_above(const Node& node) {
@@ -155,8 +185,19 @@ constexpr Rule default_has_unknown_field{
     Severity::error,
     "A `default` holds a field that its schema does not declare.",
     "The field would be filled in, and pruned again.",
-    {.bad = "{type: object, properties: {size: {type: integer}}, default: {count: 1}}",
-     .good = "{type: object, properties: {size: {type: integer}}, default: {size: 1}}"}};
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+default: {count: 1}
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: integer}
+default: {size: 1}
+)"},
+};
 
 const RuleGroup default_rules{
     .title = "Defaults",

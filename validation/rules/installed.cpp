@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/objects/stored_object.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/rules/version_users.hpp"
@@ -17,59 +18,99 @@ constexpr Rule crd_not_established{
     Category::defect,
     Severity::warning,
     "An installed CRD is not established.",
-    "The API server does not serve it, so every request for its objects gives 404. The usual causes are a "
-    "name that another CRD holds and a conversion `caBundle` that was never filled in.",
+    "The API server does not serve it, so every request for its objects gives 404. "
+    "The usual causes are a name that another CRD holds and a conversion `caBundle` that was "
+    "never filled in.",
     {.part = Part::crd,
-     .bad = "{status: {conditions: [{type: Established, status: 'False', reason: NotAccepted}]}}",
-     .good = "{status: {conditions: [{type: Established, status: 'False', reason: Installing}]}}"}};
+     .bad = R"(
+status:
+  conditions:
+    - type: Established
+      status: 'False'
+      reason: NotAccepted
+)",
+     .good = R"(
+status:
+  conditions:
+    - type: Established
+      status: 'False'
+      reason: Installing
+)"},
+};
 
 constexpr Rule crd_non_structural{
     "crd-non-structural",
     Category::defect,
     Severity::warning,
     "The API server has marked an installed CRD's schema as not structural.",
-    "It was created through v1beta1. It gets no pruning, defaults or `kubectl explain`, and it cannot be "
-    "installed again on 1.22 or later, as a restore would.",
+    "It was created through v1beta1. It gets no pruning, defaults or `kubectl explain`, "
+    "and it cannot be installed again on 1.22 or later, as a restore would.",
     {.part = Part::crd,
-     .bad = "{status: {conditions: [{type: NonStructuralSchema, status: 'True'}]}}",
-     .good = "{status: {conditions: [{type: NonStructuralSchema, status: 'False'}]}}"}};
+     .bad = R"(
+status:
+  conditions:
+    - type: NonStructuralSchema
+      status: 'True'
+)",
+     .good = R"(
+status:
+  conditions:
+    - type: NonStructuralSchema
+      status: 'False'
+)"},
+};
 
 constexpr Rule crd_terminating{
     "crd-terminating",
     Category::defect,
     Severity::warning,
     "A CRD was deleted, but has not gone.",
-    "It waits for a finalizer, most often on an object whose operator was removed first. Until then no "
-    "object can be created, and the CRD cannot be installed again.",
+    "It waits for a finalizer, most often on an object whose operator was removed first. "
+    "Until then no object can be created, and the CRD cannot be installed again.",
     {.part = Part::crd,
-     .bad = "{metadata: {finalizers: [example.com/hold], deletionTimestamp: '2024-05-01T12:00:00Z'}}",
-     .good = "{metadata: {finalizers: [example.com/hold]}}"}};
+     .bad = R"(
+metadata:
+  finalizers: [example.com/hold]
+  deletionTimestamp: '2024-05-01T12:00:00Z'
+)",
+     .good = "metadata: {finalizers: [example.com/hold]}"},
+};
 
 constexpr Rule stored_version_stale{
     "stored-version-stale",
     Category::defect,
     Severity::warning,
     "`status.storedVersions` lists a version that is no longer the storage version.",
-    "The API server refuses the upgrade that drops that version, until the objects are rewritten and the "
-    "entry is removed. Neither happens by itself.",
+    "The API server refuses the upgrade that drops that version, "
+    "until the objects are rewritten and the entry is removed. Neither happens by itself.",
     {.part = Part::crd,
-     .bad = "{status: {storedVersions: [v1beta1, v1]}}",
-     .good = "{status: {storedVersions: [v1]}}"}};
+     .bad = "status: {storedVersions: [v1beta1, v1]}",
+     .good = "status: {storedVersions: [v1]}"},
+};
 
 constexpr Rule stored_object_invalid{
     "stored-object-invalid",
     Category::defect,
     Severity::warning,
     "Objects are stored that the installed schema refuses. `crdgate audit --scan-objects` looks for them.",
-    "A restore cannot create them again. A frozen object cannot be updated either, not even to remove a "
-    "finalizer. Before 1.30 nearly every invalid object is frozen.",
-    {.bad = "{type: integer, maximum: 5}", .good = "{type: integer, maximum: 10}", .stored = "{spec: 7}"}};
+    "A restore cannot create them again. A frozen object cannot be updated either, "
+    "not even to remove a finalizer. Before 1.30 nearly every invalid object is frozen.",
+    {.bad = R"(
+type: integer
+maximum: 5
+)",
+     .good = R"(
+type: integer
+maximum: 10
+)",
+     .stored = "spec: 7"},
+};
 
 /// The API server's own words, to follow a clause.
 std::string explanation(const Condition* condition) {
   return condition == nullptr || condition->message.empty()
              ? ""
-             : ": " + printable(shorten(condition->message, 300));
+             : ": " + printable(shorten(condition->message, shown_length::message));
 }
 
 void check_conditions(const Crd& crd, FindingSink& sink) {
@@ -84,10 +125,10 @@ void check_conditions(const Crd& crd, FindingSink& sink) {
                          : "Fix that cause, and the API server establishes it by itself.");
   }
   if (crd.status.is_true("NonStructuralSchema")) {
-    sink.add(crd_non_structural, place,
-             "the schema is not structural" + explanation(crd.status.condition("NonStructuralSchema")),
-             "Upgrade to a release of its operator that has a v1 CRD, and set spec.preserveUnknownFields "
-             "to false.");
+    sink.add(
+        crd_non_structural, place,
+        "the schema is not structural" + explanation(crd.status.condition("NonStructuralSchema")),
+        "Upgrade to a release of its operator that has a v1 CRD, and set spec.preserveUnknownFields to false.");
   }
 }
 
@@ -103,10 +144,11 @@ void check_termination(const Crd& crd, FindingSink& sink) {
            fmt::format("it was deleted at {}, and still waits for {}",
                        printable(crd.metadata()["deletionTimestamp"].text()),
                        awaits_objects ? "its objects to go" : "the finalizers " + list_some(finalizers, 3)),
-           awaits_objects ? fmt::format("See what is left with `kubectl get {} -A`. Run its operator again "
-                                        "to finalize those objects, or remove their finalizers.",
-                                        shell_word(printable(crd.name)))
-                          : "Run the controller that owns them again, or remove them.");
+           awaits_objects
+               ? fmt::format("See what is left with `kubectl get {} -A`. "
+                             "Run its operator again to finalize those objects, or remove their finalizers.",
+                             shell_word(printable(crd.name)))
+               : "Run the controller that owns them again, or remove them.");
 }
 
 void check_stored_versions(const Crd& crd, FindingSink& sink) {
@@ -130,12 +172,20 @@ constexpr Rule waiver_standing{
     Category::defect,
     Severity::warning,
     "An installed CRD has a waiver that is not spent.",
-    "It lets harm through with no further look: that of the next change, or if it names no generation, of "
-    "every "
-    "later one.",
+    "It lets harm through with no further look: that of the next change, or if it names no generation, "
+    "of every later one.",
     {.part = Part::crd,
-     .bad = "{metadata: {generation: 4, annotations: {crdgate.dev/allow: 'field-removed'}}}",
-     .good = "{metadata: {generation: 4, annotations: {crdgate.dev/allow: 'field-removed@3'}}}"}};
+     .bad = R"(
+metadata:
+  generation: 4
+  annotations: {crdgate.dev/allow: 'field-removed'}
+)",
+     .good = R"(
+metadata:
+  generation: 4
+  annotations: {crdgate.dev/allow: 'field-removed@3'}
+)"},
+};
 
 const RuleGroup installed_rules{
     .title = "In a live cluster",

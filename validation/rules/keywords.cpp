@@ -16,31 +16,59 @@ constexpr Rule keyword_unsupported{
     Category::invalid,
     Severity::error,
     "A schema uses a part of JSON Schema that CRDs do not have.",
-    "These are `$ref`, `id`, `definitions`, `dependencies`, `patternProperties`, `additionalItems`, a list "
-    "as `items`, `uniqueItems: true`, `type: \"null\"`, and `x-kubernetes-preserve-unknown-fields: false`.",
-    {.bad = "{type: array, items: {type: string}, uniqueItems: true}",
-     .good = "{type: array, items: {type: string}, x-kubernetes-list-type: set}"}};
+    "These are `$ref`, `id`, `definitions`, `dependencies`, `patternProperties`, `additionalItems`, "
+    "a list as `items`, `uniqueItems: true`, `type: \"null\"`, "
+    "and `x-kubernetes-preserve-unknown-fields: false`.",
+    {.bad = R"(
+type: array
+items: {type: string}
+uniqueItems: true
+)",
+     .good = R"(
+type: array
+items: {type: string}
+x-kubernetes-list-type: set
+)"},
+};
 
 constexpr Rule keyword_misplaced{
     "keyword-misplaced",
     Category::invalid,
     Severity::error,
     "A keyword is used where the API server does not allow it.",
-    "`additionalProperties` cannot be combined with `properties`, the root cannot be nullable, a resource's "
-    "own "
-    "`apiVersion`, `kind` and `metadata` cannot embed a resource, and the status subresource limits the "
-    "keywords of "
-    "the root.",
-    {.bad = "{type: object, properties: {size: {type: integer}}, additionalProperties: false}",
-     .good = "{type: object, properties: {size: {type: integer}}}"}};
+    "`additionalProperties` cannot be combined with `properties`, the root cannot be nullable, "
+    "a resource's own `apiVersion`, `kind` and `metadata` cannot embed a resource, "
+    "and the status subresource limits the keywords of the root.",
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer}
+additionalProperties: false
+)",
+     .good = R"(
+type: object
+properties:
+  size: {type: integer}
+)"},
+};
 
-constexpr Rule keyword_ignored{"keyword-ignored",
-                               Category::defect,
-                               Severity::warning,
-                               "A constraint does not apply to the field's type.",
-                               "The API server accepts it but never enforces it.",
-                               {.bad = "{type: array, items: {type: string}, maxLength: 3}",
-                                .good = "{type: array, items: {type: string}, maxItems: 3}"}};
+constexpr Rule keyword_ignored{
+    "keyword-ignored",
+    Category::defect,
+    Severity::warning,
+    "A constraint does not apply to the field's type.",
+    "The API server accepts it but never enforces it.",
+    {.bad = R"(
+type: array
+items: {type: string}
+maxLength: 3
+)",
+     .good = R"(
+type: array
+items: {type: string}
+maxItems: 3
+)"},
+};
 
 void check_type(RuleContext& in, const Node& node) {
   constexpr std::array<std::string_view, 6> types{"object",  "string",  "array",
@@ -164,12 +192,14 @@ void check_keywords(RuleContext& in, const Node& node) {
 
 }  // namespace
 
-constexpr Rule type_unknown{"type-unknown",
-                            Category::invalid,
-                            Severity::error,
-                            "A `type` is not one of the six OpenAPI types.",
-                            "They are `string`, `integer`, `number`, `boolean`, `array` and `object`.",
-                            {.bad = "{type: bool}", .good = "{type: boolean}"}};
+constexpr Rule type_unknown{
+    "type-unknown",
+    Category::invalid,
+    Severity::error,
+    "A `type` is not one of the six OpenAPI types.",
+    "They are `string`, `integer`, `number`, `boolean`, `array` and `object`.",
+    {.bad = "type: bool", .good = "type: boolean"},
+};
 
 const RuleGroup keyword_rules{
     .title = "Keywords",

@@ -15,20 +15,43 @@ constexpr Rule merge_type_malformed{
     Severity::error,
     "`x-kubernetes-list-type` or `x-kubernetes-map-type` has an unknown value, or is on the wrong type.",
     "An array is `atomic`, `set` or `map`, and an object is `atomic` or `granular`.",
-    {.bad = "{type: object, x-kubernetes-list-type: atomic}",
-     .good = "{type: object, x-kubernetes-map-type: atomic}"}};
+    {.bad = R"(
+type: object
+x-kubernetes-list-type: atomic
+)",
+     .good = R"(
+type: object
+x-kubernetes-map-type: atomic
+)"},
+};
 
 constexpr Rule list_keys_malformed{
     "list-keys-malformed",
     Category::invalid,
     Severity::error,
     "A list of type `map` has no usable keys, or another list has keys.",
-    "Server-side apply identifies items by their keys, so each must be a distinct scalar property of an "
-    "object.",
-    {.bad = "{type: array, x-kubernetes-list-type: map,\n items: {type: object, required: [name], "
-            "properties: {name: {type: string}}}}",
-     .good = "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],\n"
-             " items: {type: object, required: [name], properties: {name: {type: string}}}}"}};
+    "Server-side apply identifies items by their keys, "
+    "so each must be a distinct scalar property of an object.",
+    {.bad = R"(
+type: array
+x-kubernetes-list-type: map
+items:
+  type: object
+  required: [name]
+  properties:
+    name: {type: string}
+)",
+     .good = R"(
+type: array
+x-kubernetes-list-type: map
+x-kubernetes-list-map-keys: [name]
+items:
+  type: object
+  required: [name]
+  properties:
+    name: {type: string}
+)"},
+};
 
 void check_merge_type(RuleContext& in, const Node& node, Keyword keyword, std::string_view type,
                       bool is_known, std::string_view choices) {
@@ -115,9 +138,19 @@ constexpr Rule set_item_not_atomic{
     Severity::error,
     "The items of a `set` are objects or lists that are not atomic.",
     "A set compares whole items, so they must be atomic.",
-    {.bad = "{type: array, x-kubernetes-list-type: set, items: {type: object}}",
-     .good =
-         "{type: array, x-kubernetes-list-type: set, items: {type: object, x-kubernetes-map-type: atomic}}"}};
+    {.bad = R"(
+type: array
+x-kubernetes-list-type: set
+items: {type: object}
+)",
+     .good = R"(
+type: array
+x-kubernetes-list-type: set
+items:
+  type: object
+  x-kubernetes-map-type: atomic
+)"},
+};
 
 constexpr Rule list_key_optional{
     "list-key-optional",
@@ -125,10 +158,25 @@ constexpr Rule list_key_optional{
     Severity::error,
     "A key of a `map` list may be absent or null, or the items of a set or a map may be null.",
     "Server-side apply could not identify such an item.",
-    {.bad = "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],\n"
-            " items: {type: object, properties: {name: {type: string}}}}",
-     .good = "{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name],\n"
-             " items: {type: object, properties: {name: {type: string, default: main}}}}"}};
+    {.bad = R"(
+type: array
+x-kubernetes-list-type: map
+x-kubernetes-list-map-keys: [name]
+items:
+  type: object
+  properties:
+    name: {type: string}
+)",
+     .good = R"(
+type: array
+x-kubernetes-list-type: map
+x-kubernetes-list-map-keys: [name]
+items:
+  type: object
+  properties:
+    name: {type: string, default: main}
+)"},
+};
 
 const RuleGroup list_rules{
     .title = "List and map types",

@@ -21,21 +21,34 @@ constexpr Rule yaml_surprise{
     Category::defect,
     Severity::warning,
     "kubectl reads the YAML differently from how it looks.",
-    "Unquoted `on`, `no` and their like are booleans, `010` is 8, the last of two "
-    "equal keys wins in silence (Kustomize refuses them), and what follows a `...` line is ignored.",
-    {.bad = "{type: object, properties: {on: {type: string}}}",
-     .good = "{type: object, properties: {'on': {type: string}}}"}};
+    "Unquoted `on`, `no` and their like are booleans, `010` is 8, "
+    "the last of two equal keys wins in silence (Kustomize refuses them), "
+    "and what follows a `...` line is ignored.",
+    {.bad = R"(
+type: object
+properties:
+  on: {type: string}
+)",
+     .good = R"(
+type: object
+properties:
+  'on': {type: string}
+)"},
+};
 
-constexpr Rule sample_invalid{"sample-invalid",
-                              Category::invalid,
-                              Severity::error,
-                              "A custom resource among the inputs would be refused by its CRD.",
-                              "It is pruned, defaulted and validated as in a create. CEL rules run too, but "
-                              "for those that need `oldSelf`.",
-                              {.part = Part::resource,
-                               .bad = "{spec: {size: 0}}",
-                               .good = "{spec: {size: 1}}",
-                               .before = "{type: object, properties: {size: {type: integer, minimum: 1}}}"}};
+constexpr Rule sample_invalid{
+    "sample-invalid",
+    Category::invalid,
+    Severity::error,
+    "A custom resource among the inputs would be refused by its CRD.",
+    "It is pruned, defaulted and validated as in a create. "
+    "CEL rules run too, but for those that need `oldSelf`.",
+    {.part = Part::resource, .bad = "spec: {size: 0}", .good = "spec: {size: 1}", .before = R"(
+type: object
+properties:
+  size: {type: integer, minimum: 1}
+)"},
+};
 
 constexpr Rule sample_field_dropped{
     "sample-field-dropped",
@@ -43,10 +56,12 @@ constexpr Rule sample_field_dropped{
     Severity::error,
     "A custom resource among the inputs has a field that its CRD prunes.",
     "kubectl refuses the resource, also for a field under `status`. A client that does not ask for strict validation loses the field.",
-    {.part = Part::resource,
-     .bad = "{spec: {sise: 1}}",
-     .good = "{spec: {size: 1}}",
-     .before = "{type: object, properties: {size: {type: integer}}}"}};
+    {.part = Part::resource, .bad = "spec: {sise: 1}", .good = "spec: {size: 1}", .before = R"(
+type: object
+properties:
+  size: {type: integer}
+)"},
+};
 
 void check_sample_name(RuleContext& in, const Value& resource, std::string_view subject,
                        std::string_view version) {

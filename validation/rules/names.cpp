@@ -21,17 +21,19 @@ constexpr Rule name_mismatch{
     "`metadata.name` is not the plural and the group, joined by a dot.",
     "The API server finds a resource's definition by that name, and refuses any other.",
     {.part = Part::crd,
-     .bad = "{metadata: {name: widget.example.com}}",
-     .good = "{metadata: {name: widgets.example.com}}"}};
+     .bad = "metadata: {name: widget.example.com}",
+     .good = "metadata: {name: widgets.example.com}"},
+};
 
 constexpr Rule name_malformed{
     "name-malformed",
     Category::invalid,
     Severity::error,
     "The group, a name, a short name or a category is missing or malformed.",
-    "They become parts of URLs. The group is a domain with a dot in it, and the others are DNS labels; only "
-    "`kind` and `listKind` may have capitals, and they must differ.",
-    {.part = Part::spec, .bad = "{names: {shortNames: [WG]}}", .good = "{names: {shortNames: [wg]}}"}};
+    "They become parts of URLs. The group is a domain with a dot in it, and the others are DNS labels; "
+    "only `kind` and `listKind` may have capitals, and they must differ.",
+    {.part = Part::spec, .bad = "names: {shortNames: [WG]}", .good = "names: {shortNames: [wg]}"},
+};
 
 constexpr Rule group_unapproved{
     "group-unapproved",
@@ -40,8 +42,15 @@ constexpr Rule group_unapproved{
     "A group under `k8s.io` or `kubernetes.io` has no usable `api-approved.kubernetes.io` annotation.",
     "Those groups are reserved for APIs that the Kubernetes project has reviewed.",
     {.part = Part::crd,
-     .bad = "{metadata: {name: widgets.example.k8s.io}, spec: {group: example.k8s.io}}",
-     .good = "{metadata: {name: widgets.example.x-k8s.io}, spec: {group: example.x-k8s.io}}"}};
+     .bad = R"(
+metadata: {name: widgets.example.k8s.io}
+spec: {group: example.k8s.io}
+)",
+     .good = R"(
+metadata: {name: widgets.example.x-k8s.io}
+spec: {group: example.x-k8s.io}
+)"},
+};
 
 constexpr Rule metadata_malformed{
     "metadata-malformed",
@@ -50,17 +59,25 @@ constexpr Rule metadata_malformed{
     "A label, annotation, finalizer, owner reference or timestamp of the CRD is malformed.",
     "The API server validates a CRD's metadata like that of any other object.",
     {.part = Part::crd,
-     .bad = "{metadata: {labels: {chart: app-1.0+build}}}",
-     .good = "{metadata: {labels: {chart: app-1.0_build}}}"}};
+     .bad = R"(
+metadata:
+  labels: {chart: app-1.0+build}
+)",
+     .good = R"(
+metadata:
+  labels: {chart: app-1.0_build}
+)"},
+};
 
 constexpr Rule name_shadows_built_in{
     "name-shadows-built-in",
     Category::defect,
     Severity::warning,
     "A plural, singular or short name is also a built-in resource's.",
-    "kubectl resolves such a name to only one of the two, so commands act on the wrong resource or miss this "
-    "one.",
-    {.part = Part::spec, .bad = "{names: {shortNames: [svc]}}", .good = "{names: {shortNames: [wsvc]}}"}};
+    "kubectl resolves such a name to only one of the two, "
+    "so commands act on the wrong resource or miss this one.",
+    {.part = Part::spec, .bad = "names: {shortNames: [svc]}", .good = "names: {shortNames: [wsvc]}"},
+};
 
 void check_label(RuleContext& in, std::string_view key, std::string_view name, bool any_case = false) {
   if (is_dns_label(any_case ? lower_case(name) : name)) return;

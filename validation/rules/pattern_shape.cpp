@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include <re2/re2.h>
+#include "validation/proofs/pattern_syntax.hpp"
 
 namespace crdgate {
 namespace {
 
-/// How an atom or a whole group is anchored.
+/// How a part of a pattern is anchored.
 struct Piece : Alternative {
+  /// Every match of it holds at least one character.
   bool consumes = false;
 };
 
@@ -32,42 +33,38 @@ void append(Piece& sequence, const Piece& next) {
   sequence.matches_anything = sequence.matches_anything && next.matches_anything;
 }
 
-Piece atom(std::string_view token) {
-  Piece piece;
-  piece.starts_anchored = token == "^" || token == R"(\A)";
-  piece.ends_anchored = token == "$" || token == R"(\z)";
-  piece.consumes = !piece.starts_anchored && !piece.ends_anchored && token != R"(\b)" && token != R"(\B)";
-  piece.matches_anything = false;
-  return piece;
+Piece piece_of(const PatternNode& node);
+
+std::vector<Piece> pieces_of_parts(const PatternNode& node) {
+  std::vector<Piece> pieces(node.parts.size());
+  std::ranges::transform(node.parts, pieces.begin(), piece_of);
+  return pieces;
+}
+
+Piece piece_of(const PatternNode& node) {
+  using Kind = PatternNode::Kind;
+  switch (node.kind) {
+    case Kind::character: return {{.matches_anything = false}, true};
+    case Kind::opaque: return {{.matches_anything = false}, node.min > 0};
+    case Kind::text_start: return {{.starts_anchored = true, .matches_anything = false}};
+    case Kind::text_end: return {{.ends_anchored = true, .matches_anything = false}};
+    // A part that may be left out demands nothing.
+    case Kind::repeat: return node.min > 0 ? piece_of(node.parts.front()) : Piece();
+    case Kind::alternatives: return either(pieces_of_parts(node));
+    case Kind::sequence: break;
+  }
+  Piece sequence;
+  for (const PatternNode& part : node.parts) append(sequence, piece_of(part));
+  return sequence;
 }
 
 }  // namespace
 
 std::vector<Alternative> alternatives_of(std::string_view pattern) {
-  static const RE2 changes_anchors(R"(\(\?[imsU-]*m|\\Q)");
-  static const RE2 next_token(R"((?s)(\(\?[isU-]*[:)]|\(\?P?<\w+>|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\])"
-                              R"(|\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\.|.))"
-                              R"((?:([*?]|\{0(?:,\d*)?\})|\+|\{\d+(?:,\d*)?\})?\??)");
-  re2::StringPiece rest(pattern.data(), pattern.size());
-  if (RE2::PartialMatch(rest, changes_anchors)) return {};
-  // For each open group, its alternatives so far.
-  std::vector<std::vector<Piece>> open{{Piece()}};
-  for (re2::StringPiece found, optional; RE2::Consume(&rest, next_token, &found, &optional);) {
-    const std::string_view token(found.data(), found.size());
-    if (token.starts_with('(')) {
-      if (!token.ends_with(')')) open.push_back({Piece()});
-    } else if (token == "|") {
-      open.back().emplace_back();
-    } else {
-      Piece piece = atom(token);
-      if (token == ")" && open.size() > 1) {
-        piece = either(open.back());
-        open.pop_back();
-      }
-      if (optional.empty()) append(open.back().back(), piece);
-    }
-  }
-  return {open.front().begin(), open.front().end()};
+  const std::optional<PatternNode> root = parse_pattern(pattern);
+  if (!root) return {};
+  const std::vector<Piece> pieces = pieces_of_parts(*root);
+  return {pieces.begin(), pieces.end()};
 }
 
 }  // namespace crdgate

@@ -15,7 +15,7 @@ struct Alternative {
   bool matches_anything = true;
 };
 
-/// For a pattern that compiles. Empty if it uses `(?m)` or `\Q`, which change what `^` and `$` mean.
+/// For a pattern that compiles. Empty if `parse_pattern` declines it.
 std::vector<Alternative> alternatives_of(std::string_view pattern);
 
 }  // namespace crdgate

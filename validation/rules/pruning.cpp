@@ -13,10 +13,14 @@ constexpr Rule object_prunes_everything{
     Category::defect,
     Severity::warning,
     "An object declares no fields and does not preserve unknown ones.",
-    "Whatever is written into it is stored as `{}`. That suits a marker field, but silently loses "
-    "free-form values or a template's `metadata`. Preserving unknown fields on a parent does not apply to "
-    "it.",
-    {.bad = "{type: object}", .good = "{type: object, x-kubernetes-preserve-unknown-fields: true}"}};
+    "Whatever is written into it is stored as `{}`. "
+    "That suits a marker field, but silently loses free-form values or a template's `metadata`. "
+    "Preserving unknown fields on a parent does not apply to it.",
+    {.bad = "type: object", .good = R"(
+type: object
+x-kubernetes-preserve-unknown-fields: true
+)"},
+};
 
 constexpr Rule required_field_undeclared{
     "required-field-undeclared",
@@ -24,19 +28,43 @@ constexpr Rule required_field_undeclared{
     Severity::error,
     "A name in `required` is not a declared field.",
     "It is pruned before validation, so the object is refused whether or not it is given.",
-    {.bad = "{type: object, required: [secretName], properties: {secretRef: {type: string}}}",
-     .good = "{type: object, required: [secretName], x-kubernetes-preserve-unknown-fields: true}"}};
+    {.bad = R"(
+type: object
+required: [secretName]
+properties:
+  secretRef: {type: string}
+)",
+     .good = R"(
+type: object
+required: [secretName]
+x-kubernetes-preserve-unknown-fields: true
+)"},
+};
 
-constexpr Rule status_required{"status-required",
-                               Category::defect,
-                               Severity::error,
-                               "The root requires `status`, and the status subresource is on.",
-                               "A create drops `status` before it is validated, so every create is refused.",
-                               {.part = Part::version,
-                                .bad = "{subresources: {status: {}},\n schema: {openAPIV3Schema: {required: "
-                                       "[status], properties: {status: {type: string}}}}}",
-                                .good = "{subresources: {status: {}},\n schema: {openAPIV3Schema: {required: "
-                                        "[spec], properties: {status: {type: string}}}}}"}};
+constexpr Rule status_required{
+    "status-required",
+    Category::defect,
+    Severity::error,
+    "The root requires `status`, and the status subresource is on.",
+    "A create drops `status` before it is validated, so every create is refused.",
+    {.part = Part::version,
+     .bad = R"(
+subresources: {status: {}}
+schema:
+  openAPIV3Schema:
+    required: [status]
+    properties:
+      status: {type: string}
+)",
+     .good = R"(
+subresources: {status: {}}
+schema:
+  openAPIV3Schema:
+    required: [spec]
+    properties:
+      status: {type: string}
+)"},
+};
 
 constexpr Rule status_undeclared{
     "status-undeclared",
@@ -44,18 +72,22 @@ constexpr Rule status_undeclared{
     Severity::warning,
     "The status subresource is on, but the schema has no `status`.",
     "A controller's writes to it succeed, but store nothing.",
-    {.part = Part::version,
-     .bad = "{subresources: {status: {}}}",
-     .good =
-         "{subresources: {status: {}}, schema: {openAPIV3Schema: {properties: {status: {type: string}}}}}"}};
+    {.part = Part::version, .bad = "subresources: {status: {}}", .good = R"(
+subresources: {status: {}}
+schema:
+  openAPIV3Schema:
+    properties:
+      status: {type: string}
+)"},
+};
 
 void check_status(RuleContext& in, const Version& version) {
   if (!version.served || !version.has_status() || !version.schema) return;
   const Schema& root = *version.schema;
   if (root.is_required("status")) {
     in.flag(status_required, {".status", root.source["required"].position(), version.name},
-            "status is required, but the status subresource drops it from every create, so no object can be "
-            "created",
+            "status is required, but the status subresource drops it from every create, "
+            "so no object can be created",
             "Remove status from the root's required list.");
   }
   if (!PruningView::root(&root, !in.crd.preserve_unknown_fields).member("status")) {

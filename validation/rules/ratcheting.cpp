@@ -15,14 +15,31 @@ constexpr Rule schema_not_structural{
     Category::defect,
     Severity::warning,
     "The schema is not structural, which the API server tolerates only for the sake of v1beta1.",
-    "It is left out of OpenAPI, so `kubectl explain` and server-side apply lack it, and the CRD cannot be "
-    "created through v1: not on 1.22 or later, and not in a restore there.",
+    "It is left out of OpenAPI, so `kubectl explain` and server-side apply lack it, "
+    "and the CRD cannot be created through v1: not on 1.22 or later, and not in a restore there.",
     {.part = Example::Part::crd,
-     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {versions: null, version: v1,\n"
-            " validation: {openAPIV3Schema: {properties: {spec: {}}}}}}",
-     .good = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {versions: null, version: v1,\n"
-             " validation: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}}",
-     .policy = "kubeVersion: '1.21'"}};
+     .bad = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  versions: null
+  version: v1
+  validation:
+    openAPIV3Schema:
+      properties: {spec: {}}
+)",
+     .good = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  versions: null
+  version: v1
+  validation:
+    openAPIV3Schema:
+      type: object
+      properties:
+        spec: {type: object}
+)",
+     .policy = "kubeVersion: '1.21'"},
+};
 
 bool is_structural_fault(const Finding& finding) {
   return std::ranges::count(structure_rules.rules, finding.rule) > 0;

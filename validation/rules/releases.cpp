@@ -17,8 +17,9 @@ constexpr Rule api_version_unavailable{
     "The target release does not serve the CRD's `apiVersion`.",
     "`apiextensions.k8s.io/v1` was added in 1.16, and `v1beta1` was removed in 1.22.",
     {.part = Part::crd,
-     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1}",
-     .good = "{apiVersion: apiextensions.k8s.io/v1}"}};
+     .bad = "apiVersion: apiextensions.k8s.io/v1beta1",
+     .good = "apiVersion: apiextensions.k8s.io/v1"},
+};
 
 constexpr Rule field_too_new{
     "field-too-new",
@@ -26,31 +27,58 @@ constexpr Rule field_too_new{
     Severity::error,
     "The CRD uses a field that is newer than the target release, and the target is 1.25 or later.",
     "The API server refuses it under strict field validation, which kubectl asks for.",
-    {.bad = "{type: string, x-kubernetes-validations: [{rule: self != '', reason: FieldValueRequired}]}",
-     .good = "{type: string, x-kubernetes-validations: [{rule: self != ''}]}",
-     .policy = "kubeVersion: '1.27'"}};
+    {.bad = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+    reason: FieldValueRequired
+)",
+     .good = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+)",
+     .policy = "kubeVersion: '1.27'"},
+};
 
 constexpr Rule field_too_new_for_kubectl{
     "field-too-new-for-kubectl",
     Category::defect,
     Severity::error,
     "The CRD uses a field that is newer than the target release, and the target is 1.24 or older.",
-    "kubectl refuses the file. From any other client the API server accepts it, and silently drops the "
-    "field.",
-    {.bad = "{type: string, x-kubernetes-validations: [{rule: self != ''}]}",
-     .good = "{type: string, minLength: 1}",
-     .policy = "kubeVersion: '1.22'"}};
+    "kubectl refuses the file. "
+    "From any other client the API server accepts it, and silently drops the field.",
+    {.bad = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+)",
+     .good = R"(
+type: string
+minLength: 1
+)",
+     .policy = "kubeVersion: '1.22'"},
+};
 
 constexpr Rule field_too_new_dropped{
     "field-too-new-dropped",
     Category::defect,
     Severity::warning,
     "The target release silently drops a newer field.",
-    "It does so for a feature that is switched off by default, and for anything unknown below `items` or "
-    "`additionalProperties`. The CRD installs, but without that behaviour.",
-    {.bad = "{type: string, x-kubernetes-validations: [{rule: self != ''}]}",
-     .good = "{type: string, minLength: 1}",
-     .policy = "kubeVersion: '1.24'"}};
+    "It does so for a feature that is switched off by default, "
+    "and for anything unknown below `items` or `additionalProperties`. "
+    "The CRD installs, but without that behaviour.",
+    {.bad = R"(
+type: string
+x-kubernetes-validations:
+  - rule: self != ''
+)",
+     .good = R"(
+type: string
+minLength: 1
+)",
+     .policy = "kubeVersion: '1.24'"},
+};
 
 /// A field of a CRD that not every release has.
 struct NewField {

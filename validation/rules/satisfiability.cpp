@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -6,7 +7,7 @@
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/numbers.hpp"
-#include "validation/rules/branch_truth.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -17,9 +18,17 @@ constexpr Rule enum_unsatisfiable{
     Category::defect,
     Severity::error,
     "No value in an `enum` satisfies the rest of its schema.",
-    "The field can never be set. The usual cause is an unquoted `on`, `off`, `yes` or `no`, which YAML reads "
-    "as a boolean.",
-    {.bad = "{type: string, enum: [true, false]}", .good = "{type: string, enum: ['true', 'false']}"}};
+    "The field can never be set. "
+    "The usual cause is an unquoted `on`, `off`, `yes` or `no`, which YAML reads as a boolean.",
+    {.bad = R"(
+type: string
+enum: [true, false]
+)",
+     .good = R"(
+type: string
+enum: ['true', 'false']
+)"},
+};
 
 constexpr Rule enum_value_wrong_type{
     "enum-value-wrong-type",
@@ -27,7 +36,15 @@ constexpr Rule enum_value_wrong_type{
     Severity::warning,
     "Some values in an `enum` are not of the field's type.",
     "Those values are always refused. The others still work.",
-    {.bad = "{type: string, enum: [auto, false]}", .good = "{type: string, enum: [auto, 'off']}"}};
+    {.bad = R"(
+type: string
+enum: [auto, false]
+)",
+     .good = R"(
+type: string
+enum: [auto, 'off']
+)"},
+};
 
 constexpr Rule bounds_unsatisfiable{
     "bounds-unsatisfiable",
@@ -35,29 +52,61 @@ constexpr Rule bounds_unsatisfiable{
     Severity::error,
     "No value lies within a field's bounds.",
     "The field can never be set. For an object, required and defaulted fields count towards `maxProperties`.",
-    {.bad = "{type: integer, minimum: 10, maximum: 1}", .good = "{type: integer, minimum: 1, maximum: 1}"}};
+    {.bad = R"(
+type: integer
+minimum: 10
+maximum: 1
+)",
+     .good = R"(
+type: integer
+minimum: 1
+maximum: 1
+)"},
+};
 
-constexpr Rule bound_overflows{"bound-overflows",
-                               Category::defect,
-                               Severity::warning,
-                               "A `maximum` is 2^63 - 1 or more.",
-                               "The API server stores bounds as doubles, and converts them back to compare "
-                               "an integer. On amd64 this one "
-                               "wraps to the most negative integer, and every ordinary value is refused.",
-                               {.bad = "{type: integer, maximum: 9223372036854775807}",
-                                .good = "{type: integer, maximum: 9007199254740991}"}};
+constexpr Rule bound_overflows{
+    "bound-overflows",
+    Category::defect,
+    Severity::warning,
+    "A `maximum` is 2^63 - 1 or more.",
+    "The API server stores bounds as doubles, and converts them back to compare an integer. "
+    "On amd64 this one wraps to the most negative integer, and every ordinary value is refused.",
+    {.bad = R"(
+type: integer
+maximum: 9223372036854775807
+)",
+     .good = R"(
+type: integer
+maximum: 9007199254740991
+)"},
+};
 
 constexpr Rule combinator_unsatisfiable{
     "combinator-unsatisfiable",
     Category::defect,
     Severity::warning,
     "No value can satisfy an `allOf`, `anyOf`, `oneOf` or `not`.",
-    "Combinators see a value after pruning and defaulting: a defaulted field is always present, and an "
-    "undeclared one is always absent.",
-    {.bad = "{type: object, oneOf: [{required: [a]}, {required: [b]}],\n"
-            " properties: {a: {type: string, default: x}, b: {type: string, default: z}}}",
-     .good = "{type: object, oneOf: [{required: [a]}, {required: [b]}],\n properties: {a: {type: string}, b: "
-             "{type: string}}}"}};
+    "Combinators see a value after pruning and defaulting: a defaulted field is always present, "
+    "and an undeclared one is always absent.",
+    {.bad = R"(
+type: object
+oneOf:
+  - required: [a]
+  - required: [b]
+properties:
+  a: {type: string, default: x}
+  b: {type: string, default: z}
+)",
+     .good = R"(
+type: object
+oneOf:
+  - required: [a]
+  - required: [b]
+properties:
+  a: {type: string}
+  b: {type: string}
+)"},
+};
 
 constexpr Rule branch_unreachable{
     "branch-unreachable",
@@ -65,10 +114,25 @@ constexpr Rule branch_unreachable{
     Severity::warning,
     "A default makes one branch of a `oneOf` match always.",
     "An object that chooses another branch then matches two, and is refused.",
-    {.bad = "{type: object, oneOf: [{required: [a]}, {required: [b]}],\n properties: {a: {type: string, "
-            "default: x}, b: {type: string}}}",
-     .good = "{type: object, anyOf: [{required: [a]}, {required: [b]}],\n properties: {a: {type: string, "
-             "default: x}, b: {type: string}}}"}};
+    {.bad = R"(
+type: object
+oneOf:
+  - required: [a]
+  - required: [b]
+properties:
+  a: {type: string, default: x}
+  b: {type: string}
+)",
+     .good = R"(
+type: object
+anyOf:
+  - required: [a]
+  - required: [b]
+properties:
+  a: {type: string, default: x}
+  b: {type: string}
+)"},
+};
 
 bool is_of_type(const Value& value, const PruningView& view) {
   switch (value.kind()) {
@@ -84,9 +148,10 @@ bool is_of_type(const Value& value, const PruningView& view) {
   return false;
 }
 
-void check_enum(RuleContext& in, const Node& node) {
+/// Returns false if the enum leaves no value.
+bool check_enum(RuleContext& in, const Node& node) {
   const auto values = node.schema.enumeration;
-  if (values.empty()) return;
+  if (values.empty()) return true;
   const auto fits = [&](const Value& value) { return is_of_type(value, *node.pruning); };
   const auto wrong_type_value =
       std::ranges::find_if(values, [&](const Value& value) { return !value.is_null() && !fits(value); });
@@ -105,27 +170,30 @@ void check_enum(RuleContext& in, const Node& node) {
                     wrong_type_value != values.end() ? "type" : "other constraints"),
         wrong_type_value != values.end() ? type_fix : "Correct the enum, or the constraints beside it.");
   } else if (wrong_type_value != values.end()) {
-    in.flag(
-        enum_value_wrong_type, node.place(Keyword::enumeration),
-        fmt::format("the enum holds {}, which is {} and is always refused",
-                    printable(shorten(to_json(*wrong_type_value), 60)), describe(wrong_type_value->kind())),
-        type_fix);
+    in.flag(enum_value_wrong_type, node.place(Keyword::enumeration),
+            fmt::format("the enum holds {}, which is {} and is always refused",
+                        printable(shorten(to_json(*wrong_type_value), shown_length::word)),
+                        describe(wrong_type_value->kind())),
+            type_fix);
   }
+  return usable;
 }
 
-/// Generators write an `allOf` when both a field and its type have a marker.
-void check_enum_in_all_of(RuleContext& in, const Node& node) {
+/// Generators write an `allOf` when both a field and its type have a marker. Returns false if that leaves no
+/// value.
+bool check_enum_in_all_of(RuleContext& in, const Node& node) {
   const auto& branches = node.schema.combinators->all_of;
   const auto listing =
       std::ranges::find_if(branches, [](const Schema& branch) { return !branch.enumeration.empty(); });
-  if (!node.schema.enumeration.empty() || listing == branches.end()) return;
+  if (!node.schema.enumeration.empty() || listing == branches.end()) return true;
   if (std::ranges::any_of(listing->enumeration,
                           [&](const Value& value) { return in.validator.accepts(value, node.schema); }))
-    return;
+    return true;
   in.flag(enum_unsatisfiable, node.place(Keyword::all_of),
-          "no value of the enum in this allOf satisfies the rest of it, so every object that sets the field "
-          "is refused",
+          "no value of the enum in this allOf satisfies the rest of it, "
+          "so every object that sets the field is refused",
           "Keep one enum. With a generator, look for a marker on both the field and its type.");
+  return false;
 }
 
 void check_bounds_against_format(RuleContext& in, const Node& node) {
@@ -144,11 +212,13 @@ void check_bounds_against_format(RuleContext& in, const Node& node) {
   }
 }
 
-void check_one_of_branches(RuleContext& in, const Node& node) {
+void check_one_of_branches(RuleContext& in, const Node& node, const StoredValues& values) {
   const Schema& s = node.schema;
-  if (s.defaulted_properties.empty() || s.combinators->one_of.size() < 2) return;
-  const Schema* always = branch_always_met(*node.pruning, in.meter);
-  if (always == nullptr) return;
+  const auto& branches = s.combinators->one_of;
+  if (s.defaulted_properties.empty() || branches.size() < 2) return;
+  const auto always = std::ranges::find_if(
+      branches, [&](const Schema& branch) { return in.prover.always_meet(values, branch).has_value(); });
+  if (always == branches.end()) return;
   const auto defaulted =
       std::ranges::find_if(always->required, [&](std::string_view name) { return !s.is_required(name); });
   if (defaulted == always->required.end()) return;
@@ -204,7 +274,8 @@ std::optional<std::string> property_conflict(const PruningView& view) {
   return std::nullopt;
 }
 
-void check_bounds(RuleContext& in, const Node& node) {
+/// Returns false if the bounds leave no value.
+bool check_bounds(RuleContext& in, const Node& node) {
   const Schema& s = node.schema;
   const bool is_number = s.type == "integer" || s.type == "number";
   const auto conflict = is_number            ? number_conflict(s.type, *s.bounds)
@@ -220,23 +291,32 @@ void check_bounds(RuleContext& in, const Node& node) {
             "the maximum overflows in the API server, which on amd64 then refuses every integer here",
             "Remove it, or lower it to 9007199254740991.");
   }
+  return !conflict;
+}
+
+void check_combinators(RuleContext& in, const Node& node) {
+  constexpr std::array combinators{Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation};
+  const Schema& s = node.schema;
+  if (std::ranges::none_of(combinators, [&](Keyword keyword) { return s.has(keyword); })) return;
+  const StoredValues values = StoredValues::before_combinators(*node.pruning, in.meter);
+  const auto* unsatisfiable = std::ranges::find_if(combinators, [&](Keyword keyword) {
+    return s.has(keyword) && in.prover.never_meet(values, s, keyword);
+  });
+  if (unsatisfiable == combinators.end()) return check_one_of_branches(in, node, values);
+  in.flag(
+      combinator_unsatisfiable, node.place(*unsatisfiable),
+      fmt::format("no value can satisfy this {}, so every object that sets the field is refused",
+                  name_of(*unsatisfiable)),
+      "Check its branches against the required, defaulted and declared fields, and the bounds beside it.");
 }
 
 void check_satisfiability(RuleContext& in, const Node& node) {
   if (node.in_combinator() || !node.version.served) return;
-  check_enum(in, node);
-  check_enum_in_all_of(in, node);
-  check_bounds(in, node);
+  const bool enum_has_value = check_enum(in, node) && check_enum_in_all_of(in, node);
+  const bool bounds_have_value = check_bounds(in, node);
   check_bounds_against_format(in, node);
-  check_one_of_branches(in, node);
-  for (const Keyword keyword : {Keyword::all_of, Keyword::any_of, Keyword::one_of, Keyword::negation}) {
-    if (!node.schema.has(keyword) || !refuses_everything(*node.pruning, keyword, in.meter)) continue;
-    in.flag(
-        combinator_unsatisfiable, node.place(keyword),
-        fmt::format("no value can satisfy this {}, so every object that sets the field is refused",
-                    name_of(keyword)),
-        "Check its branches against the required, defaulted and declared fields, and the bounds beside it.");
-  }
+  // Where no value is left, anything can be proved of the combinators.
+  if (enum_has_value && bounds_have_value) check_combinators(in, node);
 }
 
 }  // namespace
@@ -246,11 +326,19 @@ constexpr Rule bound_outside_format{
     Category::defect,
     Severity::warning,
     "A number's bound lies outside the range of its `format`, as generators write it for a `uint32`.",
-    "From 1.36 the API server refuses every value of the field. It is an error if the cluster, or the "
-    "release that "
-    "you name, is 1.36 or later.",
-    {.bad = "{type: integer, format: int32, maximum: 4294967295}",
-     .good = "{type: integer, format: int64, maximum: 4294967295}"}};
+    "From 1.36 the API server refuses every value of the field. "
+    "It is an error if the cluster, or the release that you name, is 1.36 or later.",
+    {.bad = R"(
+type: integer
+format: int32
+maximum: 4294967295
+)",
+     .good = R"(
+type: integer
+format: int64
+maximum: 4294967295
+)"},
+};
 
 const RuleGroup satisfiability_rules{
     .title = "Unsatisfiable constraints",

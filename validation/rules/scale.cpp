@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -13,44 +14,49 @@ constexpr Rule scale_path_malformed{
     Category::invalid,
     Severity::error,
     "A path of the scale subresource is missing, or has the wrong prefix.",
-    "`specReplicasPath` must be under `.spec`, `statusReplicasPath` under `.status`, and `labelSelectorPath` "
-    "under either.",
+    "`specReplicasPath` must be under `.spec`, `statusReplicasPath` under `.status`, "
+    "and `labelSelectorPath` under either.",
     {.part = Part::scale,
-     .bad = "{specReplicasPath: spec.replicas}",
-     .good = "{specReplicasPath: .spec.replicas}"}};
+     .bad = "specReplicasPath: spec.replicas",
+     .good = "specReplicasPath: .spec.replicas"},
+};
 
 constexpr Rule scale_path_undeclared{
     "scale-path-undeclared",
     Category::defect,
     Severity::error,
     "A path of the scale subresource points to a field that is pruned, or into a list.",
-    "The API server does not check the paths against the schema. Scaling then fails, or reports success and "
-    "changes nothing. A "
-    "path is only names joined by dots: it has no indexes or wildcards.",
+    "The API server does not check the paths against the schema. "
+    "Scaling then fails, or reports success and changes nothing. "
+    "A path is only names joined by dots: it has no indexes or wildcards.",
     {.part = Part::scale,
-     .bad = "{labelSelectorPath: .status.labelSelector}",
-     .good = "{labelSelectorPath: .status.selector}"}};
+     .bad = "labelSelectorPath: .status.labelSelector",
+     .good = "labelSelectorPath: .status.selector"},
+};
 
-constexpr Rule scale_replicas_not_integer{"scale-replicas-not-integer",
-                                          Category::defect,
-                                          Severity::error,
-                                          "A replicas path points to a field that cannot be an integer.",
-                                          "The schema refuses an integer there and the scale subresource "
-                                          "refuses anything else, so the field can never be set.",
-                                          {.part = Part::scale,
-                                           .bad = "{statusReplicasPath: .status.selector}",
-                                           .good = "{statusReplicasPath: .status.replicas}"}};
+constexpr Rule scale_replicas_not_integer{
+    "scale-replicas-not-integer",
+    Category::defect,
+    Severity::error,
+    "A replicas path points to a field that cannot be an integer.",
+    "The schema refuses an integer there and the scale subresource refuses anything else, "
+    "so the field can never be set.",
+    {.part = Part::scale,
+     .bad = "statusReplicasPath: .status.selector",
+     .good = "statusReplicasPath: .status.replicas"},
+};
 
 constexpr Rule scale_selector_not_string{
     "scale-selector-not-string",
     Category::defect,
     Severity::error,
     "`labelSelectorPath` points to a field that cannot be a string.",
-    "It must hold a selector in its text form, such as `app=web`, not a `matchLabels` object. Otherwise the "
-    "field can never be set, and autoscalers find no pods.",
+    "It must hold a selector in its text form, such as `app=web`, not a `matchLabels` object. "
+    "Otherwise the field can never be set, and autoscalers find no pods.",
     {.part = Part::scale,
-     .bad = "{labelSelectorPath: .spec.selector}",
-     .good = "{labelSelectorPath: .status.selector}"}};
+     .bad = "labelSelectorPath: .spec.selector",
+     .good = "labelSelectorPath: .status.selector"},
+};
 
 constexpr Rule scale_selector_missing{
     "scale-selector-missing",
@@ -58,20 +64,20 @@ constexpr Rule scale_selector_missing{
     Severity::warning,
     "The scale subresource has no `labelSelectorPath`.",
     "`kubectl scale` works, but a HorizontalPodAutoscaler fails with `InvalidSelector`.",
-    {.part = Part::scale,
-     .bad = "{labelSelectorPath: null}",
-     .good = "{labelSelectorPath: .status.selector}"}};
+    {.part = Part::scale, .bad = "labelSelectorPath: null", .good = "labelSelectorPath: .status.selector"},
+};
 
 constexpr Rule scale_replicas_optional{
     "scale-replicas-optional",
     Category::defect,
     Severity::warning,
     "The field at `specReplicasPath` is neither required nor defaulted.",
-    "For an object that leaves it out, reading the scale gives a 500: autoscalers fail, and so does evicting "
-    "its pods under a PodDisruptionBudget.",
+    "For an object that leaves it out, reading the scale gives a 500: autoscalers fail, "
+    "and so does evicting its pods under a PodDisruptionBudget.",
     {.part = Part::scale,
-     .bad = "{specReplicasPath: .spec.spares}",
-     .good = "{specReplicasPath: .spec.replicas}"}};
+     .bad = "specReplicasPath: .spec.spares",
+     .good = "specReplicasPath: .spec.replicas"},
+};
 
 /// One of the three paths of the scale subresource, what it must point to, and what fails otherwise.
 struct ScalePath {
@@ -139,8 +145,8 @@ void check_target(RuleContext& in, const Version& version, const ScalePath& kind
             fmt::format("Point it at {}.", wanted));
   } else if (target.optional && kind.path == &Scale::spec_replicas_path) {
     in.flag(scale_replicas_optional, location,
-            "the replicas field is optional and has no default; without it, autoscalers fail, and so does "
-            "evicting pods under a PodDisruptionBudget",
+            "the replicas field is optional and has no default; without it, autoscalers fail, "
+            "and so does evicting pods under a PodDisruptionBudget",
             "Give the field a default, or make it required.");
   }
 }
@@ -151,7 +157,7 @@ void check_scale(RuleContext& in, const Version& version) {
   for (const ScalePath& kind : scale_paths) {
     const std::string_view path = scale->*kind.path;
     const Location location{path.empty() ? fmt::format("spec.versions[*].subresources.scale.{}", kind.key)
-                                         : printable(shorten(path, 253)),
+                                         : printable(shorten(path, shown_length::path)),
                             scale->source[kind.key].position(), version.name};
     if (path.empty() && kind.path == &Scale::label_selector_path) {
       if (!version.served) continue;

@@ -10,12 +10,14 @@ namespace {
 
 using Part = Example::Part;
 
-constexpr Rule scope_missing{"scope-missing",
-                             Category::invalid,
-                             Severity::error,
-                             "`spec.scope` is missing.",
-                             "It has no default in `apiextensions.k8s.io/v1`.",
-                             {.part = Part::spec, .bad = "{scope: null}", .good = "{scope: Namespaced}"}};
+constexpr Rule scope_missing{
+    "scope-missing",
+    Category::invalid,
+    Severity::error,
+    "`spec.scope` is missing.",
+    "It has no default in `apiextensions.k8s.io/v1`.",
+    {.part = Part::spec, .bad = "scope: null", .good = "scope: Namespaced"},
+};
 
 constexpr Rule scope_missing_for_kubectl{
     "scope-missing-for-kubectl",
@@ -24,10 +26,19 @@ constexpr Rule scope_missing_for_kubectl{
     "A v1beta1 CRD has no `spec.scope`.",
     "The API server would default it to `Namespaced`, but kubectl refuses the file before sending it.",
     {.part = Part::crd,
-     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {scope: null, versions: null, version: v1}}",
-     .good =
-         "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {scope: Namespaced, versions: null, version: v1}}",
-     .policy = "kubeVersion: '1.21'"}};
+     .bad = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec: {scope: null, versions: null, version: v1}
+)",
+     .good = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  scope: Namespaced
+  versions: null
+  version: v1
+)",
+     .policy = "kubeVersion: '1.21'"},
+};
 
 constexpr Rule scope_unknown{
     "scope-unknown",
@@ -35,7 +46,8 @@ constexpr Rule scope_unknown{
     Severity::error,
     "`spec.scope` is neither `Namespaced` nor `Cluster`.",
     "The API server accepts only those two values, which are case-sensitive.",
-    {.part = Part::spec, .bad = "{scope: Namespace}", .good = "{scope: Namespaced}"}};
+    {.part = Part::spec, .bad = "scope: Namespace", .good = "scope: Namespaced"},
+};
 
 constexpr Rule cluster_scope_in_all{
     "cluster-scope-in-all",
@@ -44,8 +56,15 @@ constexpr Rule cluster_scope_in_all{
     "A cluster-scoped kind is in the category `all`.",
     "`kubectl delete all --all` in any one namespace then deletes every object of the kind in the cluster.",
     {.part = Part::spec,
-     .bad = "{scope: Cluster, names: {categories: [all]}}",
-     .good = "{scope: Namespaced, names: {categories: [all]}}"}};
+     .bad = R"(
+scope: Cluster
+names: {categories: [all]}
+)",
+     .good = R"(
+scope: Namespaced
+names: {categories: [all]}
+)"},
+};
 
 void check_declaration(RuleContext& in) {
   constexpr std::array<std::string_view, 2> scopes{"Namespaced", "Cluster"};
@@ -78,8 +97,8 @@ void check_scope(RuleContext& in) {
   }
   if (crd.scope == "Cluster" && std::ranges::count(crd.names.categories, "all") > 0) {
     in.flag(cluster_scope_in_all, in.in_spec("names.categories"),
-            "the kind is cluster-scoped and in the category all, so kubectl delete all --all in any "
-            "namespace deletes every object of this kind",
+            "the kind is cluster-scoped and in the category all, "
+            "so kubectl delete all --all in any namespace deletes every object of this kind",
             "Remove all from the categories.");
   }
 }
@@ -91,12 +110,14 @@ constexpr Rule scope_against_policy{
     Category::defect,
     Severity::error,
     "The scope is not the one that the policy's `scopes` requires for the group.",
-    "A scope cannot be changed later, and a cluster-scoped kind is outside the access rules and quotas of "
-    "namespaces.",
-    {.part = Part::spec,
-     .bad = "{scope: Cluster}",
-     .good = "{scope: Namespaced}",
-     .policy = "scopes: [{groups: ['*.com'], require: Namespaced}]"}};
+    "A scope cannot be changed later, "
+    "and a cluster-scoped kind is outside the access rules and quotas of namespaces.",
+    {.part = Part::spec, .bad = "scope: Cluster", .good = "scope: Namespaced", .policy = R"(
+scopes:
+  - groups: ['*.com']
+    require: Namespaced
+)"},
+};
 
 const RuleGroup scope_rules{.title = "Scope",
                             .rules = {&scope_missing, &scope_missing_for_kubectl, &scope_unknown,

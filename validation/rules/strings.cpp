@@ -19,42 +19,82 @@ constexpr Rule pattern_unsatisfiable{
     Severity::error,
     "A `pattern` needs a character before its `^` or after its `$`, so it matches nothing.",
     "The field can never be set. The usual cause is quotes or slashes that became a part of the pattern.",
-    {.bad = "{type: string, pattern: '/^[a-z]+$/'}", .good = "{type: string, pattern: '^[a-z]+$'}"}};
+    {.bad = R"(
+type: string
+pattern: '/^[a-z]+$/'
+)",
+     .good = R"(
+type: string
+pattern: '^[a-z]+$'
+)"},
+};
 
 constexpr Rule pattern_unanchored{
     "pattern-unanchored",
     Category::defect,
     Severity::warning,
     "A `pattern` has no anchors, or has them on only some of its alternatives.",
-    "A pattern is a search, so it accepts any text that contains a match. `^a|b$` accepts `ax` and "
-    "`xb`.",
-    {.bad = "{type: string, pattern: '^tcp|udp$'}", .good = "{type: string, pattern: '^(tcp|udp)$'}"}};
+    "A pattern is a search, so it accepts any text that contains a match. `^a|b$` accepts `ax` and `xb`.",
+    {.bad = R"(
+type: string
+pattern: '^tcp|udp$'
+)",
+     .good = R"(
+type: string
+pattern: '^(tcp|udp)$'
+)"},
+};
 
 constexpr Rule pattern_needs_newer_go{
     "pattern-needs-newer-go",
     Category::defect,
     Severity::warning,
     "A `pattern` names a Unicode class in a way that only Go 1.25 knows, and the target is 1.34.",
-    "Kubernetes itself is built with that Go from 1.35. Some builds of 1.34 take the CRD, and others refuse "
-    "it.",
-    {.bad = R"({type: string, pattern: '^\p{Letter}+$'})",
-     .good = R"({type: string, pattern: '^\p{L}+$'})",
-     .policy = "kubeVersion: '1.34'"}};
+    "Kubernetes itself is built with that Go from 1.35. "
+    "Some builds of 1.34 take the CRD, and others refuse it.",
+    {.bad = R"(
+type: string
+pattern: '^\p{Letter}+$'
+)",
+     .good = R"(
+type: string
+pattern: '^\p{L}+$'
+)",
+     .policy = "kubeVersion: '1.34'"},
+};
 
 constexpr Rule format_ignored{
-    "format-ignored",        Category::defect,
-    Severity::warning,       "A string has a `format` that the API server does not check.",
-    "Any text is accepted.", {.bad = "{type: string, format: url}", .good = "{type: string, format: uri}"}};
+    "format-ignored",
+    Category::defect,
+    Severity::warning,
+    "A string has a `format` that the API server does not check.",
+    "Any text is accepted.",
+    {.bad = R"(
+type: string
+format: url
+)",
+     .good = R"(
+type: string
+format: uri
+)"},
+};
 
 constexpr Rule control_character{
     "control-character",
     Category::defect,
     Severity::error,
     "A text that is published in OpenAPI contains U+007F to U+009F (except U+0085), U+FFFE or U+FFFF.",
-    "The API server then answers 503 for `/openapi/v2` in protobuf, for the whole cluster, which breaks "
-    "clients that validate against it. The usual cause is UTF-8 that was read as Latin-1.",
-    {.bad = R"({type: string, description: "It\u00e2\u0080\u0099s a name."})",
-     .good = R"({type: string, description: "It\u2019s a name."})"}};
+    "The API server then answers 503 for `/openapi/v2` in protobuf, for the whole cluster, "
+    "which breaks clients that validate against it. The usual cause is UTF-8 that was read as Latin-1.",
+    {.bad = R"(
+type: string
+description: "It\u00e2\u0080\u0099s a name."
+)",
+     .good = R"(
+type: string
+description: "It\u2019s a name."
+)"},
+};
 
 void check_pattern(RuleContext& in, const Node& node) {
   const std::string_view pattern = node.schema.pattern;
@@ -80,11 +120,11 @@ void check_pattern(RuleContext& in, const Node& node) {
   };
   if (std::ranges::all_of(alternatives, &Alternative::impossible)) {
     if (node.schema.type != "string") return;
-    in.flag(pattern_unsatisfiable, node.place(Keyword::pattern),
-            fmt::format("the pattern {} matches nothing, so every object that sets the field is refused",
-                        quote(pattern)),
-            "Remove what is before ^ or after $, such as quotes, or escape an anchor that is meant "
-            "literally.");
+    in.flag(
+        pattern_unsatisfiable, node.place(Keyword::pattern),
+        fmt::format("the pattern {} matches nothing, so every object that sets the field is refused",
+                    quote(pattern)),
+        "Remove what is before ^ or after $, such as quotes, or escape an anchor that is meant literally.");
   } else if (std::ranges::any_of(alternatives, &Alternative::matches_anything)) {
     unanchored("accepts every text, since it can match the empty string");
   } else if (std::ranges::none_of(alternatives, has_anchor) && !pattern.starts_with(".*") &&

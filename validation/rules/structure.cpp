@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -16,21 +17,32 @@ constexpr Rule type_missing{
     Category::invalid,
     Severity::error,
     "A schema has no `type`, or an array has no `items`.",
-    "Pruning, defaulting and server-side apply need types. Only `x-kubernetes-int-or-string` and "
-    "`x-kubernetes-preserve-unknown-fields` can replace one.",
-    {.bad = "{description: Anything.}",
-     .good = "{description: Anything., x-kubernetes-preserve-unknown-fields: true}"}};
+    "Pruning, defaulting and server-side apply need types. "
+    "Only `x-kubernetes-int-or-string` and `x-kubernetes-preserve-unknown-fields` can replace one.",
+    {.bad = "description: Anything.", .good = R"(
+description: Anything.
+x-kubernetes-preserve-unknown-fields: true
+)"},
+};
 
 constexpr Rule resource_shape{
     "resource-shape",
     Category::invalid,
     Severity::error,
     "The root or an embedded resource is not described as a Kubernetes object.",
-    "It must be an object with no `additionalProperties`, whose `apiVersion` and `kind` are strings and "
-    "whose `metadata` is an object. An embedded one also needs `properties`, or to preserve unknown fields.",
-    {.bad = "{type: object, x-kubernetes-embedded-resource: true}",
-     .good =
-         "{type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}"}};
+    "It must be an object with no `additionalProperties`, "
+    "whose `apiVersion` and `kind` are strings and whose `metadata` is an object. "
+    "An embedded one also needs `properties`, or to preserve unknown fields.",
+    {.bad = R"(
+type: object
+x-kubernetes-embedded-resource: true
+)",
+     .good = R"(
+type: object
+x-kubernetes-embedded-resource: true
+x-kubernetes-preserve-unknown-fields: true
+)"},
+};
 
 constexpr Rule root_metadata_restricted{
     "root-metadata-restricted",
@@ -39,8 +51,23 @@ constexpr Rule root_metadata_restricted{
     "The root's `metadata` describes more than `name` and `generateName`.",
     "The rest of an object's metadata belongs to the API server. Even a description there is refused.",
     {.part = Part::root,
-     .bad = "{type: object, properties: {metadata: {type: object, properties: {namespace: {type: string}}}}}",
-     .good = "{type: object, properties: {metadata: {type: object, properties: {name: {type: string}}}}}"}};
+     .bad = R"(
+type: object
+properties:
+  metadata:
+    type: object
+    properties:
+      namespace: {type: string}
+)",
+     .good = R"(
+type: object
+properties:
+  metadata:
+    type: object
+    properties:
+      name: {type: string}
+)"},
+};
 
 constexpr Rule int_or_string_combined{
     "int-or-string-combined",
@@ -48,18 +75,35 @@ constexpr Rule int_or_string_combined{
     Severity::error,
     "`x-kubernetes-int-or-string` is combined with a keyword that describes an object.",
     "It cannot be combined with `x-kubernetes-preserve-unknown-fields` or `x-kubernetes-embedded-resource`.",
-    {.bad = "{x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}",
-     .good = "{x-kubernetes-int-or-string: true}"}};
+    {.bad = R"(
+x-kubernetes-int-or-string: true
+x-kubernetes-preserve-unknown-fields: true
+)",
+     .good = "x-kubernetes-int-or-string: true"},
+};
 
 constexpr Rule structure_in_combinator{
     "structure-in-combinator",
     Category::invalid,
     Severity::error,
     "A type, default, description or similar keyword is inside `allOf`, `anyOf`, `oneOf` or `not`.",
-    "Combinators may only constrain values; the structure is declared outside them. The one exception is "
-    "`anyOf: [{type: integer}, {type: string}]`.",
-    {.bad = "{type: string, anyOf: [{type: string, format: ipv4}, {type: string, format: ipv6}]}",
-     .good = "{type: string, anyOf: [{format: ipv4}, {format: ipv6}]}"}};
+    "Combinators may only constrain values; the structure is declared outside them. "
+    "The one exception is `anyOf: [{type: integer}, {type: string}]`.",
+    {.bad = R"(
+type: string
+anyOf:
+  - type: string
+    format: ipv4
+  - type: string
+    format: ipv6
+)",
+     .good = R"(
+type: string
+anyOf:
+  - format: ipv4
+  - format: ipv6
+)"},
+};
 
 constexpr Rule field_only_in_combinator{
     "field-only-in-combinator",
@@ -68,9 +112,21 @@ constexpr Rule field_only_in_combinator{
     "A combinator at the root constrains a field that is not declared outside it.",
     "The field would be pruned before the combinator saw it.",
     {.part = Part::root,
-     .bad = "{type: object, anyOf: [{properties: {size: {minimum: 1}}}]}",
-     .good =
-         "{type: object, anyOf: [{properties: {size: {minimum: 1}}}], properties: {size: {type: integer}}}"}};
+     .bad = R"(
+type: object
+anyOf:
+  - properties:
+      size: {minimum: 1}
+)",
+     .good = R"(
+type: object
+anyOf:
+  - properties:
+      size: {minimum: 1}
+properties:
+  size: {type: integer}
+)"},
+};
 
 constexpr Rule pattern_malformed{
     "pattern-malformed",
@@ -78,7 +134,15 @@ constexpr Rule pattern_malformed{
     Severity::error,
     "A `pattern` is not a regular expression in Go's syntax.",
     "Go has no lookaround and no back-references, and repeats at most 1,000 times.",
-    {.bad = "{type: string, pattern: '^(?!kube-).*$'}", .good = "{type: string, not: {pattern: '^kube-'}}"}};
+    {.bad = R"(
+type: string
+pattern: '^(?!kube-).*$'
+)",
+     .good = R"(
+type: string
+not: {pattern: '^kube-'}
+)"},
+};
 
 constexpr Rule dialect_declared{
     "dialect-declared",
@@ -86,7 +150,12 @@ constexpr Rule dialect_declared{
     Severity::error,
     "A schema has `$schema`.",
     "A CRD's schema is always OpenAPI 3.0, and a structural schema may not declare a dialect.",
-    {.bad = "{type: string, $schema: 'http://json-schema.org/draft-07/schema#'}", .good = "{type: string}"}};
+    {.bad = R"(
+type: string
+$schema: 'http://json-schema.org/draft-07/schema#'
+)",
+     .good = "type: string"},
+};
 
 /// Whether the keyword survives the API server's conversion to a structural schema. An empty list does not.
 bool is_in_structural_schema(const RuleContext& in, const Schema& schema, Keyword keyword) {
@@ -256,10 +325,11 @@ void check_structure(RuleContext& in, const Node& node) {
   }
   if (!node.schema.has(Keyword::pattern)) return;
   if (const auto fault = in.patterns.fault(node.schema.pattern, in.options.release)) {
-    in.flag(pattern_malformed, node.place(Keyword::pattern),
-            fmt::format("the pattern does not compile: {}", printable(shorten(*fault, 200))),
-            "Write it in Go's syntax, which has no lookaround or back-references; use `not` or a CEL rule "
-            "instead.");
+    in.flag(
+        pattern_malformed, node.place(Keyword::pattern),
+        fmt::format("the pattern does not compile: {}", printable(shorten(*fault, shown_length::message))),
+        "Write it in Go's syntax, which has no lookaround or back-references; "
+        "use `not` or a CEL rule instead.");
   }
 }
 

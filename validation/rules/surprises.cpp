@@ -6,6 +6,7 @@
 #include "validation/document/text.hpp"
 #include "validation/formats/fixed_pattern.hpp"
 #include "validation/model/names.hpp"
+#include "validation/model/shown_lengths.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -18,10 +19,20 @@ constexpr Rule default_needs_parent{
     Category::advice,
     Severity::info,
     "A field has a default, but the optional object that holds it has none.",
-    "Defaults are filled in only inside an object that is there, so a resource that omits the object gets "
-    "none.",
-    {.bad = "{type: object, properties: {size: {type: integer, default: 1}}}",
-     .good = "{type: object, default: {}, properties: {size: {type: integer, default: 1}}}"}};
+    "Defaults are filled in only inside an object that is there, "
+    "so a resource that omits the object gets none.",
+    {.bad = R"(
+type: object
+properties:
+  size: {type: integer, default: 1}
+)",
+     .good = R"(
+type: object
+default: {}
+properties:
+  size: {type: integer, default: 1}
+)"},
+};
 
 constexpr Rule age_column_missing{
     "age-column-missing",
@@ -30,8 +41,19 @@ constexpr Rule age_column_missing{
     "A version has printer columns, but none for the object's age.",
     "`kubectl get` shows Age by itself only while there is no other column.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: Size, type: integer, jsonPath: .spec.size}]}",
-     .good = "{additionalPrinterColumns: [{name: Age, type: date, jsonPath: .metadata.creationTimestamp}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: integer
+    jsonPath: .spec.size
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Age
+    type: date
+    jsonPath: .metadata.creationTimestamp
+)"},
+};
 
 constexpr Rule column_shows_first_match{
     "column-shows-first-match",
@@ -40,8 +62,19 @@ constexpr Rule column_shows_first_match{
     "A printer column's path has a wildcard.",
     "The API server prints only the first match.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: Held, type: string, jsonPath: '.metadata.finalizers[*]'}]}",
-     .good = "{additionalPrinterColumns: [{name: Held, type: string, jsonPath: .metadata.finalizers}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: Held
+    type: string
+    jsonPath: '.metadata.finalizers[*]'
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Held
+    type: string
+    jsonPath: .metadata.finalizers
+)"},
+};
 
 constexpr Rule column_name_repeated{
     "column-name-repeated",
@@ -50,24 +83,59 @@ constexpr Rule column_name_repeated{
     "Two printer columns have the same name.",
     "`kubectl get` shows both under that heading, and nothing tells them apart.",
     {.part = Part::version,
-     .bad = "{additionalPrinterColumns: [{name: ID, type: string, jsonPath: .spec.size}, {name: ID, type: "
-            "string, jsonPath: .metadata.uid}]}",
-     .good = "{additionalPrinterColumns: [{name: Size, type: string, jsonPath: .spec.size}, {name: ID, type: "
-             "string, jsonPath: .metadata.uid}]}"}};
+     .bad = R"(
+additionalPrinterColumns:
+  - name: ID
+    type: string
+    jsonPath: .spec.size
+  - name: ID
+    type: string
+    jsonPath: .metadata.uid
+)",
+     .good = R"(
+additionalPrinterColumns:
+  - name: Size
+    type: string
+    jsonPath: .spec.size
+  - name: ID
+    type: string
+    jsonPath: .metadata.uid
+)"},
+};
 
 constexpr Rule oldest_version_preferred{
     "oldest-version-preferred",
     Category::advice,
     Severity::info,
     "The names of the versions make kubectl prefer an old one.",
-    "Names such as `v2` and `v1beta1` are ranked by their numbers. All others come after those, in "
-    "alphabetical "
-    "order, so the earliest date or number wins.",
+    "Names such as `v2` and `v1beta1` are ranked by their numbers. "
+    "All others come after those, in alphabetical order, so the earliest date or number wins.",
     {.part = Part::spec,
-     .bad = "versions:\n- {name: v2024-01, served: true, schema: &s {openAPIV3Schema: {type: object}}}\n"
-            "- {name: v2025-06, served: true, storage: true, schema: *s}",
-     .good = "versions:\n- {name: v202401, served: true, schema: &s {openAPIV3Schema: {type: object}}}\n"
-             "- {name: v202506, served: true, storage: true, schema: *s}"}};
+     .bad = R"(
+versions:
+  - name: v2024-01
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v2025-06
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .good = R"(
+versions:
+  - name: v202401
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+  - name: v202506
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
+)"},
+};
 
 constexpr Rule pattern_range_too_wide{
     "pattern-range-too-wide",
@@ -75,7 +143,15 @@ constexpr Rule pattern_range_too_wide{
     Severity::info,
     "A `pattern` has the range `A-z`.",
     "Besides the letters, it holds the brackets, the backslash, the caret, the underscore and the backtick.",
-    {.bad = "{type: string, pattern: '^[A-z]+$'}", .good = "{type: string, pattern: '^[A-Za-z]+$'}"}};
+    {.bad = R"(
+type: string
+pattern: '^[A-z]+$'
+)",
+     .good = R"(
+type: string
+pattern: '^[A-Za-z]+$'
+)"},
+};
 
 void check_version_ranking(RuleContext& in) {
   std::vector<std::string_view> ranked;
@@ -103,7 +179,8 @@ void check_column_habits(RuleContext& in, const Version& version) {
   for (const PrinterColumn& column : version.columns) {
     has_age = has_age || column.json_path.find("creationTimestamp") != std::string_view::npos ||
               lower_case(column.name) == "age";
-    const Location place{printable(shorten(column.json_path, 253)), column.source.position(), version.name};
+    const Location place{printable(shorten(column.json_path, shown_length::path)), column.source.position(),
+                         version.name};
     if (!names.insert(lower_case(column.name)).second) {
       in.flag(column_name_repeated, place, fmt::format("another column is named {} too", quote(column.name)),
               "Rename one of them.");

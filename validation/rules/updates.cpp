@@ -19,10 +19,8 @@ constexpr Rule scope_changed{
     Severity::error,
     "An update changes `spec.scope`.",
     "The scope decides where objects are stored, so it is fixed once the CRD is established.",
-    {.part = Part::spec,
-     .bad = "{scope: Cluster}",
-     .good = "{scope: Namespaced}",
-     .before = "{scope: Namespaced}"}};
+    {.part = Part::spec, .bad = "scope: Cluster", .good = "scope: Namespaced", .before = "scope: Namespaced"},
+};
 
 constexpr Rule identity_changed{
     "identity-changed",
@@ -31,23 +29,35 @@ constexpr Rule identity_changed{
     "An update changes the group, the plural or the kind.",
     "Stored objects are found by the group and the plural, and each contains the kind.",
     {.part = Part::spec,
-     .bad = "{names: {kind: Gadget}}",
-     .good = "{names: {kind: Widget}}",
-     .before = "{names: {kind: Widget}}"}};
+     .bad = "names: {kind: Gadget}",
+     .good = "names: {kind: Widget}",
+     .before = "names: {kind: Widget}"},
+};
 
 constexpr Rule ca_bundle_spoilt{
     "ca-bundle-spoilt",
     Category::invalid,
     Severity::error,
     "An update gives an established CRD a `caBundle` with no certificate in it.",
-    "From 1.31 the API server refuses that. It usually comes from applying a placeholder over an injected "
-    "bundle.",
+    "From 1.31 the API server refuses that. "
+    "It usually comes from applying a placeholder over an injected bundle.",
     {.part = Part::spec,
-     .bad = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n"
-            " clientConfig: {url: 'https://a.example', caBundle: Cg==}}}}",
-     .good = "{conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],\n clientConfig: "
-             "{url: 'https://a.example'}}}}",
-     .before = "{conversion: {strategy: None}}"}};
+     .bad = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example', caBundle: Cg==}
+)",
+     .good = R"(
+conversion:
+  strategy: Webhook
+  webhook:
+    conversionReviewVersions: [v1]
+    clientConfig: {url: 'https://a.example'}
+)",
+     .before = "conversion: {strategy: None}"},
+};
 
 constexpr Rule short_name_repeats_own{
     "short-name-repeats-own",
@@ -56,22 +66,24 @@ constexpr Rule short_name_repeats_own{
     "An update adds a short name that is the CRD's own plural or singular.",
     "The API server sees the name as taken, by the same CRD, and reports `NamesAccepted=False` from then on.",
     {.part = Part::spec,
-     .bad = "{names: {shortNames: [wg, widget]}}",
-     .good = "{names: {shortNames: [wg, wdg]}}",
-     .before = "{names: {shortNames: [wg]}}"}};
+     .bad = "names: {shortNames: [wg, widget]}",
+     .good = "names: {shortNames: [wg, wdg]}",
+     .before = "names: {shortNames: [wg]}"},
+};
 
 constexpr Rule preserve_unknown_fields_kept{
     "preserve-unknown-fields-kept",
     Category::defect,
     Severity::warning,
     "The stored CRD has `preserveUnknownFields: true`, and the manifest leaves that field out.",
-    "An apply changes only what the manifest names, so the value stays true. Pruning stays off, and the API "
-    "server "
-    "refuses any default or conversion webhook. CRDs that were created through v1beta1 have it.",
+    "An apply changes only what the manifest names, so the value stays true. "
+    "Pruning stays off, and the API server refuses any default or conversion webhook. "
+    "CRDs that were created through v1beta1 have it.",
     {.part = Part::spec,
-     .bad = "{scope: Namespaced}",
-     .good = "{preserveUnknownFields: false}",
-     .before = "{preserveUnknownFields: true}"}};
+     .bad = "scope: Namespaced",
+     .good = "preserveUnknownFields: false",
+     .before = "preserveUnknownFields: true"},
+};
 
 bool has_usable_bundle(const Crd& crd) {
   return !crd.conversion.client || is_usable_ca_bundle(crd.conversion.client->ca_bundle);
@@ -114,10 +126,10 @@ void check_update(RuleContext& in) {
   }
   if (in.options.is_manifest && stored.preserve_unknown_fields && !in.crd.preserve_unknown_fields &&
       !in.crd.source["spec"].has("preserveUnknownFields")) {
-    in.flag(preserve_unknown_fields_kept, in.in_spec("preserveUnknownFields"),
-            "an apply keeps the stored preserveUnknownFields: true, with which the API server refuses any "
-            "default",
-            "Write preserveUnknownFields: false in spec.");
+    in.flag(
+        preserve_unknown_fields_kept, in.in_spec("preserveUnknownFields"),
+        "an apply keeps the stored preserveUnknownFields: true, with which the API server refuses any default",
+        "Write preserveUnknownFields: false in spec.");
   }
   if (established && in.has(Feature::ca_bundle_checked) && in.crd.conversion.by_webhook() &&
       !has_usable_bundle(in.crd) && has_usable_bundle(stored)) {
@@ -131,8 +143,8 @@ void check_update(RuleContext& in) {
       continue;
     }
     in.flag(short_name_repeats_own, in.in_spec("names.shortNames"),
-            fmt::format("{} is already this CRD's own name, so the API server will report a conflict and "
-                        "accept no new short name",
+            fmt::format("{} is already this CRD's own name, "
+                        "so the API server will report a conflict and accept no new short name",
                         quote(name)),
             "Remove it from shortNames.");
   }
@@ -146,7 +158,8 @@ constexpr Rule stored_version_removed{
     Severity::error,
     "An update removes a version that is in `status.storedVersions`.",
     "Objects may still be stored in it, and could no longer be read.",
-    {.part = Part::version, .bad = "{name: v2}", .good = "{name: v1}", .before = "{name: v1}"}};
+    {.part = Part::version, .bad = "name: v2", .good = "name: v1", .before = "name: v1"},
+};
 
 const RuleGroup update_rules{
     .title = "Updates that the API server rejects",

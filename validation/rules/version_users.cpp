@@ -10,26 +10,34 @@ constexpr Rule removed_version_in_objects{
     "removed-version-in-objects",
     Category::defect,
     Severity::warning,
-    "The `managedFields` of stored objects name a version that the CRD no longer has. `crdgate audit "
-    "--scan-objects` looks for them.",
+    "The `managedFields` of stored objects name a version that the CRD no longer has. "
+    "`crdgate audit --scan-objects` looks for them.",
     "Every server-side apply of such an object fails with `request to convert CR to an invalid "
     "group/version`.",
-    {.part = Example::Part::version,
-     .bad = "{name: v2}",
-     .good = "{name: v1}",
-     .stored = "{metadata: {name: one, managedFields: [{manager: helm, apiVersion: example.com/v1}]}}"}};
+    {.part = Example::Part::version, .bad = "name: v2", .good = "name: v1", .stored = R"(
+metadata:
+  name: one
+  managedFields:
+    - manager: helm
+      apiVersion: example.com/v1
+)"},
+};
 
 constexpr Rule deprecated_version_in_use{
     "deprecated-version-in-use",
     Category::defect,
     Severity::warning,
-    "Stored objects were written through a version that is deprecated or no longer served. `crdgate audit "
-    "--scan-objects` looks for them.",
+    "Stored objects were written through a version that is deprecated or no longer served. "
+    "`crdgate audit --scan-objects` looks for them.",
     "Their clients get a 404 once the version is not served, and server-side apply fails once it is removed.",
-    {.part = Example::Part::version,
-     .bad = "{deprecated: true}",
-     .good = "{deprecated: false}",
-     .stored = "{metadata: {name: one, managedFields: [{manager: helm, apiVersion: example.com/v1}]}}"}};
+    {.part = Example::Part::version, .bad = "deprecated: true", .good = "deprecated: false", .stored = R"(
+metadata:
+  name: one
+  managedFields:
+    - manager: helm
+      apiVersion: example.com/v1
+)"},
+};
 
 void VersionUsers::check(const Value& metadata) {
   for (const std::string& name : versions_named_by(metadata)) {

@@ -14,12 +14,14 @@ namespace {
 
 using Part = Example::Part;
 
-constexpr Rule version_malformed{"version-malformed",
-                                 Category::invalid,
-                                 Severity::error,
-                                 "A version's name is not a DNS label, or is used twice.",
-                                 "The name is a part of the resource's URL.",
-                                 {.part = Part::version, .bad = "{name: v1.0}", .good = "{name: v1alpha1}"}};
+constexpr Rule version_malformed{
+    "version-malformed",
+    Category::invalid,
+    Severity::error,
+    "A version's name is not a DNS label, or is used twice.",
+    "The name is a part of the resource's URL.",
+    {.part = Part::version, .bad = "name: v1.0", .good = "name: v1alpha1"},
+};
 
 constexpr Rule storage_version_not_one{
     "storage-version-not-one",
@@ -27,51 +29,80 @@ constexpr Rule storage_version_not_one{
     Severity::error,
     "No version has `storage: true`, or several do.",
     "Every object is written to etcd in exactly one version.",
-    {.part = Part::version, .bad = "{storage: false}", .good = "{storage: true}"}};
+    {.part = Part::version, .bad = "storage: false", .good = "storage: true"},
+};
 
-constexpr Rule deprecation_warning_malformed{"deprecation-warning-malformed",
-                                             Category::invalid,
-                                             Severity::error,
-                                             "A `deprecationWarning` is on a version that is not deprecated, "
-                                             "or is not 1 to 256 bytes of printable text.",
-                                             "The API server sends it to clients in an HTTP header.",
-                                             {.part = Part::version,
-                                              .bad = "{deprecationWarning: Use v2.}",
-                                              .good = "{deprecated: true, deprecationWarning: Use v2.}"}};
+constexpr Rule deprecation_warning_malformed{
+    "deprecation-warning-malformed",
+    Category::invalid,
+    Severity::error,
+    "A `deprecationWarning` is on a version that is not deprecated, "
+    "or is not 1 to 256 bytes of printable text.",
+    "The API server sends it to clients in an HTTP header.",
+    {.part = Part::version, .bad = "deprecationWarning: Use v2.", .good = R"(
+deprecated: true
+deprecationWarning: Use v2.
+)"},
+};
 
 constexpr Rule v1beta1_layout{
     "v1beta1-layout",
     Category::invalid,
     Severity::error,
     "The top-level and per-version fields of a v1beta1 CRD disagree.",
-    "`version` must be the first of `versions`. A schema, subresources and columns are each declared either "
-    "once at the top, or in versions that are not all the same.",
+    "`version` must be the first of `versions`. "
+    "A schema, subresources and columns are each declared either once at the top, "
+    "or in versions that are not all the same.",
     {.part = Part::crd,
-     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v2, versions: [{name: v1, storage: "
-            "true}]}}",
-     .good = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {version: v1, versions: [{name: v1, storage: "
-             "true}]}}",
-     .policy = "kubeVersion: '1.21'"}};
+     .bad = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  version: v2
+  versions:
+    - name: v1
+      storage: true
+)",
+     .good = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  version: v1
+  versions:
+    - name: v1
+      storage: true
+)",
+     .policy = "kubeVersion: '1.21'"},
+};
 
 constexpr Rule pruning_without_schema{
     "pruning-without-schema",
     Category::invalid,
     Severity::error,
     "A served version has no schema although the CRD prunes unknown fields.",
-    "Every field of every object would be pruned. The API server refuses this even where a schema is "
-    "otherwise optional.",
+    "Every field of every object would be pruned. "
+    "The API server refuses this even where a schema is otherwise optional.",
     {.part = Part::crd,
-     .bad = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {versions: null, version: v1, "
-            "preserveUnknownFields: false}}",
-     .good = "{apiVersion: apiextensions.k8s.io/v1beta1, spec: {versions: null, version: v1}}",
-     .policy = "kubeVersion: '1.21'"}};
+     .bad = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec:
+  versions: null
+  version: v1
+  preserveUnknownFields: false
+)",
+     .good = R"(
+apiVersion: apiextensions.k8s.io/v1beta1
+spec: {versions: null, version: v1}
+)",
+     .policy = "kubeVersion: '1.21'"},
+};
 
-constexpr Rule no_version_served{"no-version-served",
-                                 Category::defect,
-                                 Severity::warning,
-                                 "No version is served.",
-                                 "The CRD installs, but no object of it can be created or read.",
-                                 {.part = Part::version, .bad = "{served: false}", .good = "{served: true}"}};
+constexpr Rule no_version_served{
+    "no-version-served",
+    Category::defect,
+    Severity::warning,
+    "No version is served.",
+    "The CRD installs, but no object of it can be created or read.",
+    {.part = Part::version, .bad = "served: false", .good = "served: true"},
+};
 
 Location location_in_version(const Version& version, std::string_view key) {
   return {fmt::format("spec.versions[*].{}", key), version.source[key].position(), version.name};
@@ -175,9 +206,13 @@ constexpr Rule schema_missing{
     Severity::error,
     "A version has no `schema.openAPIV3Schema`.",
     "`apiextensions.k8s.io/v1` requires one for every version, served or not.",
-    {.part = Part::version,
-     .bad = "{schema: null}",
-     .good = "{schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}"}};
+    {.part = Part::version, .bad = "schema: null", .good = R"(
+schema:
+  openAPIV3Schema:
+    type: object
+    x-kubernetes-preserve-unknown-fields: true
+)"},
+};
 
 constexpr Rule preserve_unknown_fields_set{
     "preserve-unknown-fields-set",
@@ -185,7 +220,8 @@ constexpr Rule preserve_unknown_fields_set{
     Severity::error,
     "`spec.preserveUnknownFields` is true.",
     "v1 allows it only in an update of a CRD that already has it.",
-    {.part = Part::spec, .bad = "{preserveUnknownFields: true}", .good = "{preserveUnknownFields: false}"}};
+    {.part = Part::spec, .bad = "preserveUnknownFields: true", .good = "preserveUnknownFields: false"},
+};
 
 const RuleGroup version_rules{.title = "Versions",
                               .rules = {&version_malformed, &storage_version_not_one, &schema_missing,

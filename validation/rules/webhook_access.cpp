@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/model/shown_lengths.hpp"
 
 namespace crdgate {
 namespace {
@@ -13,9 +14,8 @@ constexpr Rule objects_unreadable{
     Severity::warning,
     "crdgate's webhook may not list the objects of this CRD.",
     "It cannot tell whether they would be harmed, so it denies every risky update, and the CRD's deletion.",
-    {.part = Example::Part::crd,
-     .bad = "{metadata: {name: widgets.ungranted.example}, spec: {group: ungranted.example}}",
-     .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
+    {.part = Example::Part::crd, .missing_right = Example::MissingRight::webhook_lists_objects},
+};
 
 constexpr Rule webhook_access_unchecked{
     "webhook-access-unchecked",
@@ -23,9 +23,8 @@ constexpr Rule webhook_access_unchecked{
     Severity::info,
     "It could not be checked whether crdgate's webhook may list the objects of this CRD.",
     "If it may not, it denies risky updates that `crdgate diff --cluster` finds harmless.",
-    {.part = Example::Part::crd,
-     .bad = "{metadata: {name: widgets.unknown.example}, spec: {group: unknown.example}}",
-     .good = "{metadata: {name: widgets.granted.example}, spec: {group: granted.example}}"}};
+    {.part = Example::Part::crd, .missing_right = Example::MissingRight::review_access},
+};
 
 }  // namespace
 
@@ -41,22 +40,23 @@ void check_webhook_access(const Crd& crd, CrdIndex& installed, FindingSink& sink
         "crdgate's webhook may not list this CRD's objects, so it will deny risky updates and a deletion",
         list_grant_fix(crd.group, access.account));
   } else if (access.state == WebhookAccess::State::unknown) {
-    sink.add(webhook_access_unchecked, place,
-             "whether crdgate's webhook may list this CRD's objects was not checked: " +
-                 printable(access.cause),
-             "Run this as a user who may list validatingwebhookconfigurations and create "
-             "subjectaccessreviews.")
+    sink.add(
+            webhook_access_unchecked, place,
+            "whether crdgate's webhook may list this CRD's objects was not checked: " +
+                printable(access.cause),
+            "Run this as a user who may list validatingwebhookconfigurations and create subjectaccessreviews.")
         .is_incomplete = true;
   }
 }
 
 std::string list_grant_fix(std::string_view group, std::string_view account) {
-  const std::string name = printable(shorten(group, 253));
+  const std::string name = printable(shorten(group, shown_length::path));
   return fmt::format(
-      "Set the chart value storedObjects.autoGrant=true, or run: kubectl create clusterrole {0} --verb=list,watch "
-      "--resource={1} && kubectl create clusterrolebinding {0} --clusterrole={0} --serviceaccount={2}",
+      "Set the chart value storedObjects.autoGrant=true, or run: "
+      "kubectl create clusterrole {0} --verb=list,watch --resource={1} && kubectl create clusterrolebinding "
+      "{0} --clusterrole={0} --serviceaccount={2}",
       shell_word("crdgate-" + name), shell_word("*." + name),
-      account.empty() ? "NAMESPACE:NAME" : shell_word(printable(shorten(account, 320))));
+      account.empty() ? "NAMESPACE:NAME" : shell_word(printable(shorten(account, shown_length::account))));
 }
 
 }  // namespace crdgate

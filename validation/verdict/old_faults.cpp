@@ -16,11 +16,26 @@ constexpr Rule old_faults{
     Category::defect,
     Severity::warning,
     "An update keeps faults that the stored CRD already has.",
-    "They never block it, since a denial would fix nothing. It is a warning in the webhook "
-    "and `info` in `crdgate diff`. `crdgate check` and `crdgate audit` list the faults.",
-    {.bad = "{type: integer, minimum: 10, maximum: 1, description: A size.}",
-     .good = "{type: integer, minimum: 1, description: A size.}",
-     .before = "{type: integer, minimum: 10, maximum: 1}"}};
+    "They never block it, since a denial would fix nothing. "
+    "It is a warning in the webhook and `info` in `crdgate diff`. "
+    "`crdgate check` and `crdgate audit` list the faults.",
+    {.bad = R"(
+type: integer
+minimum: 10
+maximum: 1
+description: A size.
+)",
+     .good = R"(
+type: integer
+minimum: 1
+description: A size.
+)",
+     .before = R"(
+type: integer
+minimum: 10
+maximum: 1
+)"},
+};
 
 namespace {
 

@@ -27,8 +27,17 @@ constexpr Rule waiver_malformed{
     "An entry of the annotation `crdgate.dev/allow` names no rule, or `crdgate.dev/allow-until` is no time.",
     "It waives nothing.",
     {.part = Example::Part::crd,
-     .bad = "{metadata: {annotations: {crdgate.dev/allow: 'field-remove:.spec.size@3'}}}",
-     .good = "{metadata: {annotations: {crdgate.dev/allow: 'field-removed:.spec.size@3'}}}"}};
+     .bad = R"(
+metadata:
+  annotations:
+    crdgate.dev/allow: 'field-remove:.spec.size@3'
+)",
+     .good = R"(
+metadata:
+  annotations:
+    crdgate.dev/allow: 'field-removed:.spec.size@3'
+)"},
+};
 
 bool applies(const Exemption& exemption, const Finding& finding, const Request& request) {
   const auto is_member = [&](const std::string& group) { return matches_any(exemption.groups, group); };

@@ -19,27 +19,35 @@ namespace {
 
 using Part = Example::Part;
 
-/// Writes out `<300000 letters>`.
-std::string expanded(std::string_view fragment) {
-  std::string text(fragment);
-  const auto end = text.find(" letters>");
-  if (end == std::string::npos) return text;
-  const auto start = text.rfind('<', end);
-  return text.replace(start, text.find('>', end) + 1 - start, std::stoul(text.substr(start + 1)), 'a');
+/// The bad or the good case of an example.
+struct ExampleCase {
+  std::string fragment;
+  Example::MissingRight missing_right = Example::MissingRight::none;
+};
+
+std::string with_description(std::string_view schema, std::size_t length) {
+  return length == 0 ? std::string(schema)
+                     : fmt::format("{}\ndescription: {}", schema, random_letters(length));
 }
 
-void install_other(FakeStore& store, std::string_view installed) {
-  if (installed.starts_with('#')) {
+void set_up_cluster(FakeStore& store, const Example& example, Example::MissingRight missing_right) {
+  using enum Example::MissingRight;
+  if (missing_right == list_crds)
     store.names_reading = {ListStatus::Outcome::not_allowed, "it is forbidden", "Allow it."};
-    return;
-  }
-  const Crd other = read_crd(widget_crd(Part::spec, installed));
+  if (missing_right == webhook_lists_objects) store.access.state = WebhookAccess::State::refused;
+  if (missing_right == review_access)
+    store.access = {.state = WebhookAccess::State::unknown, .cause = "it is forbidden"};
+  store.service = example.service;
+  if (example.installed.empty()) return;
+  const Crd other = read_crd(widget_crd(Part::spec, example.installed));
   store.installed.push_back(
       {fmt::format("{}.{}", other.names.plural, other.group), std::string(other.group), other.names});
 }
 
-Findings findings_for(const Example& example, std::string_view fragment) {
+Findings findings_for(const Example& example, const ExampleCase& tried) {
+  const std::string& fragment = tried.fragment;
   Scenario scenario;
+  set_up_cluster(scenario.store, example, tried.missing_right);
   scenario.options.origin = AnalysisOptions::Origin::manifest;
   scenario.options.wants_info = true;
   scenario.use_policy(example.policy);
@@ -53,19 +61,19 @@ Findings findings_for(const Example& example, std::string_view fragment) {
     if (!fragment.empty()) scenario.store.add(fragment);
     return scenario.verdict().findings;
   }
-  const std::string text = expanded(fragment);
-  scenario.create(example.part, text);
+  scenario.create(example.part, fragment);
   if (!example.before.empty()) scenario.install(widget_crd(example.part, example.before));
   if (!example.stored.empty()) scenario.store.add(example.stored);
-  if (!example.installed.empty()) install_other(scenario.store, example.installed);
-  const std::vector<Document> documents = parse_documents("# YAML\n" + text);
+  const std::vector<Document> documents = parse_documents("# YAML\n" + fragment);
   Request request = scenario.request();
   request.origin.yaml_warnings = documents.at(0).yaml_warnings;
   return analyze(request, scenario.options).findings;
 }
 
-Findings audit_findings_for(const Example& example, std::string_view fragment) {
+Findings audit_findings_for(const Example& example, const ExampleCase& tried) {
+  const std::string& fragment = tried.fragment;
   Scenario scenario;
+  set_up_cluster(scenario.store, example, tried.missing_right);
   scenario.options.wants_info = true;
   if (example.stored.empty()) {
     return analyze_state(read_crd(widget_crd(example.part, fragment)), scenario.options).findings;
@@ -94,8 +102,11 @@ TEST_CASE("every rule flags its bad example at its severity, and passes its good
         family.title == installed_rules.title || family.title == webhook_access_rules.title;
     const auto try_example = is_for_audit ? audit_findings_for : findings_for;
     for (const Rule* rule : family.rules) {
-      const Findings bad = try_example(rule->example, rule->example.bad);
-      const Findings good = try_example(rule->example, rule->example.good);
+      const Example& example = rule->example;
+      const Findings bad = try_example(
+          example, {with_description(example.bad, example.bad_description_length), example.missing_right});
+      const Findings good =
+          try_example(example, {with_description(example.good, example.good_description_length)});
       INFO(rule->id << "\nbad:\n" << described(bad) << "good:\n" << described(good));
       const auto flagged = std::ranges::find(bad, rule, &Finding::rule);
       CHECK(flagged != bad.end());

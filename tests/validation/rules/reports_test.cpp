@@ -49,6 +49,13 @@ TEST_CASE("the branches of an allOf can leave a field no value") {
   CHECK(faults_in_field("{type: integer, allOf: [{minimum: 5}, {maximum: 4}]}") ==
         Lines{"warning combinator-unsatisfiable .spec"});
   CHECK(faults_in_field("{type: integer, allOf: [{minimum: 5}, {maximum: 5}]}").empty());
+  CHECK(
+      faults_in_field(
+          "{type: string, maxLength: 3, anyOf: [{minLength: 4}, {allOf: [{minLength: 2}, {maxLength: 1}]}]}") ==
+      Lines{"warning combinator-unsatisfiable .spec"});
+  CHECK(faults_in_field("{type: string, maxLength: 3, anyOf: [{minLength: 4}, {minLength: 3}]}").empty());
+  CHECK(faults_in_field("{x-kubernetes-int-or-string: true, not: {not: {minLength: 2, maxLength: 1}}}")
+            .empty());
 }
 
 TEST_CASE("an empty list in a schema is not stored, but one in a default is") {
