@@ -39,7 +39,7 @@ std::string read_file(const std::string& path);
 
 /// The policy that `--policy` names, or the default one for an empty path. Throws FileError.
 Policy load_policy(const std::string& path);
-/// The same, from a file that has been read.
+/// The policy in a file that has been read. Throws FileError.
 Policy parse_policy_file(const std::string& content, const std::string& path);
 
 }  // namespace crdgate

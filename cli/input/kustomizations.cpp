@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr std::array kustomization_names{"kustomization.yaml", "kustomization.yml", "Kustomization"};
 
-/// Nothing if it is malformed. Where such a file is among the inputs, reading those reports it.
+/// Nothing for a malformed text. If its file is among the inputs, `read_manifests` reports the fault.
 std::vector<Document> documents_in(std::string_view text) {
   try {
     return parse_documents(text);

@@ -27,9 +27,9 @@ class Kustomizations {
  public:
   explicit Kustomizations(SourceRoot root) : root_(std::move(root)) {}
 
-  /// Reads those in the file's folder and above it, up to the top of the repository.
+  /// Reads the kustomizations in the file's folder and above it, up to the top of the repository.
   void read_above(const std::filesystem::path& file);
-  /// Reads the one in the folder, and all that it includes.
+  /// Reads the folder's kustomization, and all that it includes.
   void read_with_includes(const std::filesystem::path& folder);
 
   bool lists_as_patch(const std::filesystem::path& file) const;

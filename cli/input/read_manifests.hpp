@@ -14,7 +14,7 @@ Manifests read_manifests(std::span<const std::string> paths, const InputOptions&
 /// Adds an error if there is no CRD and no error yet: a wrong path must not look like a pass.
 void require_a_crd(Manifests& manifests, std::span<const std::string> paths);
 
-/// Both, but the second only unless the options allow empty inputs.
+/// `read_manifests`, and then `require_a_crd` unless the options allow empty inputs.
 Manifests read_crd_manifests(std::span<const std::string> paths, const InputOptions& options);
 
 }  // namespace crdgate

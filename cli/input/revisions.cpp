@@ -109,7 +109,7 @@ class RevisionReader {
     revision.copy_out(paths, at_base_.render.enabled);
   }
 
-  /// The base's YAML and JSON files that the head has not at the same place. Only those can have moved.
+  /// The base's YAML and JSON files whose path the head lacks. No other file can have moved.
   std::vector<std::string> vanished_files() const {
     std::vector<std::string> files = base_.manifest_files();
     const std::vector<std::string> of_head = head_ ? head_->manifest_files() : std::vector<std::string>();

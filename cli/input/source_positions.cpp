@@ -60,7 +60,7 @@ class LineMatches {
     return static_cast<std::int64_t>(std::min(line.find_first_not_of(' '), line.size()));
   }
 
-  /// A template can hold several documents. This one's is the one with its first line that is unique.
+  /// A template can hold several documents. A rendered line that it has only once tells which is the source.
   static std::size_t start_of_document(
       std::span<const std::string_view> own, const std::vector<std::string_view>& lines,
       std::unordered_map<std::string_view, std::vector<std::size_t>>& by_text) {

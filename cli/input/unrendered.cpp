@@ -15,7 +15,6 @@ namespace crdgate {
 namespace {
 
 namespace fs = std::filesystem;
-using Kind = UnrenderedFile::Kind;
 
 class UnrenderedSearch {
  public:
@@ -33,7 +32,7 @@ class UnrenderedSearch {
     visited_.insert(portable_path(path));
     if (is_read) return;
     if (is_packed_subchart(file)) {
-      add(Kind::packed_subchart, label, read_file(file));
+      add(UnrenderedFile::Kind::packed_subchart, label, read_file(file));
     } else if (is_rendered_by_helm(file)) {
       const fs::path chart = outermost_chart(chart_of(file));
       add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
@@ -45,17 +44,17 @@ class UnrenderedSearch {
   std::vector<UnrenderedFile> finish() {
     for (const CrdPatch& patch : kustomizations_.crd_patches()) {
       if (visited_.contains(patch.file) || visited_.contains(patch.kustomization))
-        add(Kind::patch, root_.source_at(patch.file).label, patch.content);
+        add(UnrenderedFile::Kind::patch, root_.source_at(patch.file).label, patch.content);
     }
     return std::move(found_);
   }
 
  private:
   void add_template(const std::string& label, std::string inputs) {
-    if (mentions_a_crd(inputs)) add(Kind::helm_template, label, std::move(inputs));
+    if (mentions_a_crd(inputs)) add(UnrenderedFile::Kind::helm_template, label, std::move(inputs));
   }
 
-  void add(Kind kind, const std::string& label, std::string inputs) {
+  void add(UnrenderedFile::Kind kind, const std::string& label, std::string inputs) {
     // git may write a work tree with other line endings than its revisions have.
     std::erase(inputs, '\r');
     found_.push_back({kind, label, std::move(inputs)});
@@ -71,16 +70,18 @@ class UnrenderedSearch {
 };
 
 InputError not_compared(const UnrenderedFile& file, bool has_changed) {
-  const char* what = file.kind == Kind::patch             ? "this Kustomize patch applies to a CRD"
-                     : file.kind == Kind::packed_subchart ? "this packed chart may hold CRDs"
-                                                          : "this template makes a CRD";
-  const char* change = !has_changed ? ""
-                       : file.kind == Kind::helm_template
-                           ? ", and it or the values or helpers that it uses differ on the other side"
-                           : ", and differs on the other side";
+  using enum UnrenderedFile::Kind;
+  std::string cause = file.kind == patch             ? "this Kustomize patch applies to a CRD"
+                      : file.kind == packed_subchart ? "this packed chart may hold CRDs"
+                                                     : "this template makes a CRD";
+  if (has_changed) {
+    cause += file.kind == helm_template
+                 ? ", and it or the values or helpers that it uses differ on the other side"
+                 : ", and differs on the other side";
+  }
   return {.file = file.label,
-          .cause = fmt::format("{}{}. It was not compared: name the {}'s folder, with --render", what, change,
-                               file.kind == Kind::patch ? "kustomization" : "chart")};
+          .cause = fmt::format("{}. It was not compared: name the {}'s folder, with --render", cause,
+                               file.kind == patch ? "kustomization" : "chart")};
 }
 
 /// Paths do not count, so that a chart may move, and `diff OLD NEW` can compare two folders.
@@ -110,7 +111,7 @@ std::vector<InputError> unrendered_changes(const Manifests& before, const Manife
   std::set<fs::path> reported_names;
   for (const UnrenderedFile* file : without_equal(after, before)) {
     // `helm dependency build` adds packed subcharts to a work tree, and a new one can only create CRDs.
-    if (file->kind == Kind::packed_subchart) continue;
+    if (file->kind == UnrenderedFile::Kind::packed_subchart) continue;
     errors.push_back(not_compared(*file, true));
     reported_names.insert(fs::path(file->label).filename());
   }

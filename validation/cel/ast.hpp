@@ -82,7 +82,7 @@ struct Expr {
   std::string_view name;
   std::array<std::string_view, 2> variables;
   std::vector<Expr> operands;
-  /// A literal's value. Compiling adds those of type names, and of conversions, lists and maps of constants.
+  /// A literal's value. The checker also sets it for a type name, and a constant conversion, list or map.
   std::optional<Value> constant;
 
   // Set by the checker.
@@ -92,7 +92,7 @@ struct Expr {
   std::uint32_t slot = 0;
   /// The property that `select` or `has` names, if its operand is an object.
   const Field* field = nullptr;
-  /// Those that fit a call or an index. If there are several, the values decide at run time.
+  /// The overloads that fit a call or an index. If there are several, the values decide at run time.
   std::span<const Overload* const> overloads;
 };
 
@@ -122,7 +122,7 @@ std::optional<std::string> qualified_name(const Expr& expr);
 /// give the same text.
 std::string to_text(const Expr& expr);
 
-/// The same, short and printable, for a message.
+/// The text of `to_text`, short and printable, for a message.
 std::string excerpt_of(const Expr& expr);
 
 }  // namespace crdgate::cel

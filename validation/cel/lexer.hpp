@@ -17,7 +17,7 @@ struct Token {
 
   Class what;
   std::uint32_t offset;
-  /// As written, but for a string or bytes, where it is the content.
+  /// The token as written. For a string or bytes, the content without quotes and escapes.
   std::string_view text;
 };
 

@@ -27,7 +27,7 @@ class Panic : public std::runtime_error {
 };
 
 /// What functions run in: memory for their results, the server's count of cost, and crdgate's own limits.
-/// Past one of those it throws LimitExceeded, whose message holds no value.
+/// Past one of crdgate's limits it throws LimitExceeded, whose message holds no value.
 class Runtime {
  public:
   Runtime(Release release, Arena& arena, Patterns& patterns, WorkMeter& meter)

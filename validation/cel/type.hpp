@@ -76,7 +76,7 @@ struct Field {
 struct Type {
   /// An object's property, by its name in the schema.
   const Field* property(std::string_view name) const;
-  /// The same, by the name that a rule writes. Null if rules cannot see it.
+  /// An object's property, by the escaped name that a rule writes. Null if rules cannot see it.
   const Field* field(std::string_view escaped_name) const;
 
   Kind kind = Kind::dyn;

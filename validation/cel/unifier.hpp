@@ -30,7 +30,7 @@ class Unifier {
   bool assign(std::span<const Type* const> types, std::span<const Type* const> wanted);
   bool assign(const Type& type, const Type& wanted);
 
-  /// With variables replaced by what they are bound to. In the `final` type, the others become dyn.
+  /// The type, with each bound variable replaced. If it is `final`, an unbound variable becomes dyn.
   const Type& resolve(const Type& type, bool final = false);
   const Type& more_general(const Type& a, const Type& b);
   bool same(const Type& a, const Type& b);

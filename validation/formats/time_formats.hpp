@@ -28,7 +28,7 @@ std::optional<Instant> parse_rfc3339(std::string_view text);
 
 /// Go's `time.ParseDuration`, in nanoseconds.
 std::optional<std::int64_t> parse_go_duration(std::string_view text);
-/// `format: duration`: the same, or else the sum of the numbers with a unit anywhere in it, as in "3 days".
+/// `format: duration`: a Go duration, or else the sum of all numbers that have a unit, as in "3 days".
 std::optional<std::int64_t> parse_duration_format(std::string_view text);
 
 }  // namespace crdgate

@@ -73,7 +73,7 @@ class CelWalk {
       // The server never runs the rules of a field that its parent's type lacks.
       const cel::Field* field = at.type.property(key);
       if (!is_map && (field == nullptr || !field->type->is_visible)) continue;
-      // Ratcheting cannot tell whether these two have changed, since a conversion rewrites them.
+      // Ratcheting cannot tell whether `apiVersion` or `kind` has changed, since a conversion sets them.
       const bool is_type_meta = at.path.is_root() && (key == "apiVersion" || key == "kind");
       descend({member, at.old != nullptr ? at.old->find(key) : nullptr, *schema,
                is_map ? *at.type.element : *field->type, is_map ? at.path.entry(key) : at.path.key(key),

@@ -11,7 +11,7 @@ namespace crdgate {
 /// kind.
 Violations check_metadata(const Value& metadata, const Path& path);
 
-/// The same, and that each member is of the type that ObjectMeta gives it.
+/// What `check_metadata` checks, and that each member is of the type that ObjectMeta gives it.
 void check_object_meta(const Value& metadata, const Path& path, ViolationSink& sink);
 
 /// What the server demands of an embedded resource's `apiVersion`, `kind` and `metadata`.

@@ -15,7 +15,7 @@ void prune_resource(Value& resource, const Crd& crd, const Version& version, con
 /// Fills in defaults, from the top down. Throws LimitExceeded if they add more than 16 MiB.
 void apply_defaults(Value& value, const Schema& schema, WorkMeter& meter);
 
-/// Both, in the server's order. A resource is validated only after this.
+/// Prunes, and then fills in defaults, as the server does. A resource is validated only after this.
 void normalize_resource(Value& resource, const Crd& crd, const Version& version, WorkMeter& meter,
                         const OnDrop& on_drop = {});
 

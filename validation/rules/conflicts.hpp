@@ -12,7 +12,7 @@ extern const RuleGroup conflict_rules;
 extern const Rule name_taken;
 extern const Rule name_shadows_other_group;
 
-/// A name that a CRD asks for. Kinds must be unique among a group's kinds, and the others among the others.
+/// A name that a CRD asks for. A kind clashes only with a kind; plurals, singulars and short names all clash.
 struct NameClaim {
   bool is_kind;
   std::string_view name;

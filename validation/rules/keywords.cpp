@@ -129,7 +129,7 @@ void check_root_under_status(RuleContext& in, const Node& node) {
                                 Keyword::max_properties, Keyword::additional_properties, Keyword::dialect}) {
     forbid(keyword);
   }
-  // When they are not empty, keyword-unsupported reports these two.
+  // Only an empty `definitions` or `patternProperties` is left: keyword-unsupported reports any other.
   for (const Keyword keyword : {Keyword::definitions, Keyword::pattern_properties}) {
     if (!node.schema.has(keyword) && node.schema.source.has(name_of(keyword))) refuse(keyword);
   }

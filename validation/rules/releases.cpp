@@ -85,7 +85,7 @@ struct NewField {
   std::string_view name;
   /// With this feature, the API server keeps the field.
   Feature kept;
-  /// With this one, it knows the field, and drops it unless it is kept.
+  /// With this feature, the API server knows the field, and drops it unless it is kept.
   Feature known = kept;
 };
 

@@ -40,10 +40,11 @@ inline constexpr std::array crd_rule_groups{
     &scale_rules,      &column_rules,      &client_rules,  &update_rules,         &ratcheting_rules,
     &advice_rules,     &surprise_rules};
 
-/// Those that made any of the findings.
+/// The groups that made any of the findings.
 std::vector<const RuleGroup*> groups_behind(const Findings& findings);
 
-/// Runs them with one walk of the schemas. Some `invalid` findings may yet be lifted: see ratcheting.hpp.
+/// Runs the groups with one walk of the schemas. Some `invalid` findings may yet be lifted: see
+/// ratcheting.hpp.
 void inspect(RuleContext& context, std::span<const RuleGroup* const> groups);
 
 }  // namespace crdgate

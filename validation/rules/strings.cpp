@@ -140,7 +140,7 @@ void check_pattern(RuleContext& in, const Node& node) {
 
 void check_format(RuleContext& in, const Node& node) {
   const std::string_view format = node.schema.format;
-  // OpenAPI defines these two as hints, so nobody expects a check.
+  // OpenAPI defines `password` and `binary` as hints, so nobody expects a check.
   if (format.empty() || format == "password" || format == "binary" || node.schema.type != "string") return;
   if (is_checked_format(format, in.options.release)) return;
   const auto suggestion = nearest(format, checked_format_names());
