@@ -16,7 +16,7 @@ namespace crdgate {
 namespace {
 
 constexpr std::string_view how_to_export =
-    "Export the objects with `kubectl get PLURAL.GROUP --all-namespaces -o yaml`";
+    "Export the objects with `kubectl get PLURAL.GROUP --all-namespaces --show-managed-fields -o yaml`";
 
 /// Why a document, a List or one of its items may not show all that the cluster stores. Empty if it does.
 std::string fault_of_export(const Value& value) {

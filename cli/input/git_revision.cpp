@@ -98,17 +98,20 @@ std::vector<std::string> GitRevision::broken_links(std::span<const std::string> 
 void GitRevision::copy_out(std::span<const std::string> paths, bool for_rendering) {
   const GitTree::Reach searched = reach_of(paths);
   // Kustomize and Helm read no file outside the folders of kustomizations and charts, but through links. Even
-  // with no rendering, any file of a chart can tell that a template has changed.
-  GitTree::Reach packages;
+  // with no rendering, any file there can tell that their output has changed.
+  std::set<std::string> kustomizations;
   std::set<std::string> needed_whole;
   for (const auto& [path, entry] : tree_.files()) {
     const fs::path file = path;
-    const bool is_chart = file.filename() == "Chart.yaml";
-    if (!is_chart && !is_kustomization_file(file)) continue;
-    packages.paths.insert(file.parent_path());
-    if (for_rendering || (is_chart && touches(searched, file.parent_path())))
+    if (is_kustomization_file(file)) kustomizations.insert(file.parent_path());
+    if (file.filename() == "Chart.yaml" && (for_rendering || touches(searched, file.parent_path())))
       needed_whole.insert(file.parent_path());
   }
+  // A kustomization can include any other.
+  if (for_rendering || std::ranges::any_of(kustomizations, [&](const std::string& folder) {
+        return touches(searched, folder);
+      }))
+    needed_whole.merge(kustomizations);
   const GitTree::Reach whole = tree_.follow_links(needed_whole);
   copy_links(searched);
   copy_links(whole);
@@ -116,8 +119,8 @@ void GitRevision::copy_out(std::span<const std::string> paths, bool for_renderin
   std::vector<std::string> wanted;
   for (const auto& [path, entry] : tree_.files()) {
     const bool is_manifest = has_manifest_extension(path) || is_kustomization_file(path);
-    const bool is_wanted = searched.paths.contains(path) || whole.covers(path) ||
-                           (is_manifest && (searched.covers(path) || packages.covers(path)));
+    const bool is_wanted =
+        searched.paths.contains(path) || whole.covers(path) || (is_manifest && searched.covers(path));
     if (is_wanted && !tree_.is_link(path) && copied_.insert(path).second) wanted.push_back(path);
   }
   tree_.read(wanted, [this](const std::string& path, std::string_view content) {

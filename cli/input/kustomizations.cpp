@@ -4,8 +4,6 @@
 #include <array>
 
 #include "cli/input/files.hpp"
-#include "validation/document/json.hpp"
-#include "validation/document/yaml.hpp"
 
 namespace crdgate {
 namespace {
@@ -14,7 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr std::array kustomization_names{"kustomization.yaml", "kustomization.yml", "Kustomization"};
 
-/// Nothing for a malformed text. If its file is among the inputs, `read_manifests` reports the fault.
+/// Nothing for a malformed text.
 std::vector<Document> documents_in(std::string_view text) {
   try {
     return parse_documents(text);
@@ -23,13 +21,11 @@ std::vector<Document> documents_in(std::string_view text) {
   }
 }
 
-std::vector<Document> documents_of_file(const fs::path& file) {
-  std::error_code ignored;
-  try {
-    return fs::is_regular_file(file, ignored) ? documents_in(read_file(file)) : std::vector<Document>();
-  } catch (const FileError&) {
-    return {};
-  }
+/// The file that an entry of a list of patches names. Nothing if it holds the patch itself.
+std::optional<std::string_view> file_of_patch(const Value& entry) {
+  if (entry.find("patch") != nullptr || entry.text().find('\n') != std::string_view::npos)
+    return std::nullopt;
+  return entry.is_string() ? entry.text() : entry["path"].text();
 }
 
 /// For a strategic merge patch, or a list of JSON Patch operations.
@@ -40,13 +36,6 @@ bool adds_conversion_webhook(const Value& patch) {
            return operation["path"].text().starts_with("/spec/conversion") &&
                   (value["strategy"].text() == "Webhook" || value.text() == "Webhook");
          });
-}
-
-/// A target with no kind selects any kind, and its kind is a regular expression.
-bool may_change_a_crd(const Value& patch, const Value& target) {
-  const std::string_view kind = (target.is_null() ? patch : target)["kind"].text();
-  return kind.empty() || kind == "CustomResourceDefinition" ||
-         kind.find_first_of(".*|([") != std::string_view::npos;
 }
 
 /// One spelling for each path, so that paths can be compared.
@@ -61,9 +50,29 @@ bool is_kustomization_file(const fs::path& file) {
 }
 
 bool is_kustomization_folder(const fs::path& folder) {
+  return kustomization_in(folder).has_value();
+}
+
+std::optional<fs::path> kustomization_in(const fs::path& folder) {
+  for (const char* name : kustomization_names) {
+    if (std::error_code ignored; fs::exists(folder / name, ignored)) return folder / name;
+  }
+  return std::nullopt;
+}
+
+std::vector<Document> documents_of_file(const fs::path& file) {
   std::error_code ignored;
-  return std::ranges::any_of(kustomization_names,
-                             [&](const char* name) { return fs::exists(folder / name, ignored); });
+  try {
+    return fs::is_regular_file(file, ignored) ? documents_in(read_file(file)) : std::vector<Document>();
+  } catch (const FileError&) {
+    return {};
+  }
+}
+
+std::vector<Document> documents_of_patch(const fs::path& folder, const Value& entry) {
+  const auto file = file_of_patch(entry);
+  return file ? documents_of_file(folder / *file)
+              : documents_in((entry.is_string() ? entry : entry["patch"]).text());
 }
 
 void Kustomizations::read_above(const fs::path& file) {
@@ -97,13 +106,11 @@ bool Kustomizations::read(const fs::path& folder) {
 }
 
 void Kustomizations::read_patch(const fs::path& kustomization, const Value& entry) {
-  const bool is_inline = entry.find("patch") != nullptr || entry.text().find('\n') != std::string_view::npos;
-  const std::string_view text = entry.is_string() ? entry.text() : entry[is_inline ? "patch" : "path"].text();
-  const fs::path file = key_of(is_inline ? kustomization : kustomization.parent_path() / text);
-  if (!is_inline) patches_.insert(file);
-  for (const Document& patch : is_inline ? documents_in(text) : documents_of_file(root_.on_disk(file))) {
-    if (may_change_a_crd(patch.value, entry["target"]))
-      crd_patches_.push_back({key_of(kustomization), file, to_json(entry["target"]) + to_json(patch.value)});
+  const fs::path folder = kustomization.parent_path();
+  const auto named = file_of_patch(entry);
+  const fs::path file = key_of(named ? folder / *named : kustomization);
+  if (named) patches_.insert(file);
+  for (const Document& patch : documents_of_patch(root_.on_disk(folder), entry)) {
     if (!adds_conversion_webhook(patch.value)) continue;
     const Value& target = entry.find("target") != nullptr ? entry["target"] : patch.value["metadata"];
     conversion_patches_.try_emplace(std::string(target["name"].text()), root_.source_at(file).label);

@@ -2,25 +2,27 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "cli/input/source_file.hpp"
+#include "validation/document/yaml.hpp"
 
 namespace crdgate {
 
 bool is_kustomization_file(const std::filesystem::path& file);
 bool is_kustomization_folder(const std::filesystem::path& folder);
 
-/// A patch that a kustomization applies, and that may change a CRD.
-struct CrdPatch {
-  std::string kustomization;
-  /// The kustomization itself, if the patch is written there.
-  std::string file;
-  /// Its target and its operations, without comments.
-  std::string content;
-};
+/// Nothing if the folder has no kustomization.
+std::optional<std::filesystem::path> kustomization_in(const std::filesystem::path& folder);
+
+/// Nothing for a file that is missing or malformed. If it is among the inputs, `read_manifests` reports the
+/// fault.
+std::vector<Document> documents_of_file(const std::filesystem::path& file);
+/// For an entry of a list of patches, which holds its patch or names a file in the kustomization's folder.
+std::vector<Document> documents_of_patch(const std::filesystem::path& folder, const Value& entry);
 
 /// What kustomizations say of the files around them. Paths are the user's, below the root.
 class Kustomizations {
@@ -40,7 +42,6 @@ class Kustomizations {
   std::vector<std::string> resource_files() const;
   /// The label of a patch that gives the CRD a conversion webhook, or empty.
   std::string conversion_patch_for(std::string_view crd) const;
-  const std::vector<CrdPatch>& crd_patches() const { return crd_patches_; }
 
  private:
   /// False if the folder has been read before.
@@ -52,7 +53,6 @@ class Kustomizations {
   std::set<std::filesystem::path> folders_with_one_;
   std::set<std::filesystem::path> resources_;
   std::set<std::filesystem::path> patches_;
-  std::vector<CrdPatch> crd_patches_;
   /// By the CRD's name, or by "" for a patch of every CRD.
   std::map<std::string, std::string, std::less<>> conversion_patches_;
 };

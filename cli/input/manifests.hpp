@@ -36,15 +36,27 @@ struct ObjectManifest {
   bool hides_a_crd() const;
 };
 
-/// A file that makes or changes a CRD only once Helm or Kustomize has run.
+/// A file that makes or changes a CRD only once Helm or Kustomize has run, or that is skipped as hidden.
 struct UnrenderedFile {
-  enum class Kind { helm_template, packed_subchart, patch };
+  enum class Kind {
+    helm_template,
+    packed_subchart,
+    /// Patches, replacements and transformers.
+    kustomize_edit,
+    /// That a kustomization includes a CRD which was read.
+    kustomize_resource,
+    /// A resource that was not read, such as a remote one.
+    kustomize_source,
+    hidden
+  };
 
   Kind kind;
   std::string label;
   /// Its content and whatever else its effect depends on. Two files with the same inputs have the same
   /// effect.
   std::string inputs;
+  /// The name of the CRD, for a `kustomize_resource`.
+  std::string crd;
 };
 
 struct ParseOptions {

@@ -10,81 +10,138 @@
 #include "cli/input/file_search.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
+#include "cli/input/kustomize_effects.hpp"
+#include "validation/document/text.hpp"
 
 namespace crdgate {
 namespace {
 
 namespace fs = std::filesystem;
 
+fs::path real_path(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(path, ignored);
+}
+
 class UnrenderedSearch {
  public:
-  UnrenderedSearch(const SourceRoot& root, const Manifests& manifests)
-      : root_(root),
+  UnrenderedSearch(const InputOptions& options, const Manifests& manifests)
+      : options_(options),
         skipped_templates_(manifests.skipped_templates.begin(), manifests.skipped_templates.end()),
-        manifests_(manifests),
-        kustomizations_(root) {}
-
-  void visit(const std::string& path) {
-    const std::string label = root_.source_at(path).label;
-    const fs::path file = root_.on_disk(path);
-    const bool is_read = manifests_.sources.contains(label) && !skipped_templates_.contains(label);
-    kustomizations_.read_above(path);
-    visited_.insert(portable_path(path));
-    if (is_read) return;
-    if (is_packed_subchart(file)) {
-      add(UnrenderedFile::Kind::packed_subchart, label, read_file(file));
-    } else if (is_rendered_by_helm(file)) {
-      const fs::path chart = outermost_chart(chart_of(file));
-      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
-    } else if (skipped_templates_.contains(label)) {
-      add_template(label, manifests_.sources.at(label).bytes);
-    }
+        manifests_(manifests) {
+    for (const CrdManifest& manifest : manifests.crds)
+      files_with_crds_.insert(real_path(options.root.on_disk(manifests.sources.at(manifest.file).path)));
   }
 
-  std::vector<UnrenderedFile> finish() {
-    for (const CrdPatch& patch : kustomizations_.crd_patches()) {
-      if (visited_.contains(patch.file) || visited_.contains(patch.kustomization))
-        add(UnrenderedFile::Kind::patch, root_.source_at(patch.file).label, patch.content);
+  std::vector<UnrenderedFile> run(std::span<const std::string> paths) && {
+    for (const bool hidden_files : {false, true}) {
+      is_hidden_ = hidden_files;
+      for (const std::string& path : paths) {
+        for (const FoundFile& file :
+             find_files({&path, 1}, options_, {.other_files = true, .hidden_files = hidden_files})) {
+          const bool is_new = visited_.insert(real_path(options_.root.on_disk(file.path))).second;
+          if (is_new && !file.is_named && file.error.empty()) visit(file.path, path);
+        }
+      }
     }
     return std::move(found_);
   }
 
  private:
-  void add_template(const std::string& label, std::string inputs) {
-    if (mentions_a_crd(inputs)) add(UnrenderedFile::Kind::helm_template, label, std::move(inputs));
+  using enum UnrenderedFile::Kind;
+
+  void visit(const std::string& path, const std::string& searched_folder) {
+    const std::string label = options_.root.source_at(path).label;
+    const fs::path file = options_.root.on_disk(path);
+    const bool is_skipped_template = skipped_templates_.contains(label);
+    if (is_kustomization_file(file)) {
+      add_kustomization(label, file, fs::path(path).lexically_relative(searched_folder).parent_path());
+    } else if (manifests_.sources.contains(label) && !is_skipped_template) {
+      return;
+    } else if (is_packed_subchart(file)) {
+      add(packed_subchart, label, read_file(file));
+    } else if (is_rendered_by_helm(file)) {
+      const fs::path chart = outermost_chart(chart_of(file));
+      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
+    } else if (std::error_code ignored; is_skipped_template || (is_hidden_ && has_manifest_extension(file) &&
+                                                                fs::exists(file, ignored))) {
+      add_template(label, read_file(file));
+    }
   }
 
-  void add(UnrenderedFile::Kind kind, const std::string& label, std::string inputs) {
+  /// Each kustomization is an installation of its own, so its `place` in the searched folder is a part of its
+  /// inputs.
+  void add_kustomization(const std::string& label, const fs::path& file, const std::string& place) {
+    const KustomizeEffects effects = effects_of_kustomization(file);
+    if (!effects.edits.empty()) add(kustomize_edit, label, place + effects.edits);
+    for (const std::string& source : effects.unread_sources) add(kustomize_source, label, place + source);
+    for (const auto& [name, crd_file, content] : effects.crds) {
+      // A file that was read is compared like any other, so only its path matters here.
+      const bool is_read = files_with_crds_.contains(real_path(crd_file));
+      const std::string origin =
+          is_read ? crd_file.lexically_relative(file.parent_path().lexically_normal()).string() : content;
+      add(is_read ? kustomize_resource : kustomize_source, label,
+          fmt::format("{} {} {}", place, name, origin), is_read ? name : "");
+    }
+  }
+
+  void add_template(const std::string& label, std::string inputs) {
+    if (mentions_a_crd(inputs)) add(helm_template, label, std::move(inputs));
+  }
+
+  void add(UnrenderedFile::Kind kind, const std::string& label, std::string inputs, std::string crd = {}) {
     // git may write a work tree with other line endings than its revisions have.
     std::erase(inputs, '\r');
-    found_.push_back({kind, label, std::move(inputs)});
+    found_.push_back({is_hidden_ ? hidden : kind, label, std::move(inputs), std::move(crd)});
   }
 
-  const SourceRoot& root_;
+  const InputOptions& options_;
   const std::set<std::string> skipped_templates_;
   const Manifests& manifests_;
-  Kustomizations kustomizations_;
+  std::set<fs::path> files_with_crds_;
   std::map<fs::path, ChartFiles> charts_;
-  std::set<std::string> visited_;
+  std::set<fs::path> visited_;
+  bool is_hidden_ = false;
   std::vector<UnrenderedFile> found_;
 };
 
-InputError not_compared(const UnrenderedFile& file, bool has_changed) {
+/// What the file is, and what to do so that it is compared.
+std::pair<std::string, std::string_view> describe_unrendered(const UnrenderedFile& file) {
+  constexpr std::string_view render_chart = "name the chart's folder, with --render";
+  constexpr std::string_view render_kustomization = "name the kustomization's folder, with --render";
   using enum UnrenderedFile::Kind;
-  std::string cause = file.kind == patch             ? "this Kustomize patch applies to a CRD"
-                      : file.kind == packed_subchart ? "this packed chart may hold CRDs"
-                                                     : "this template makes a CRD";
-  if (has_changed) {
-    cause += file.kind == helm_template
-                 ? ", and it or the values or helpers that it uses differ on the other side"
-                 : ", and differs on the other side";
+  switch (file.kind) {
+    case helm_template:
+      return {"this template makes a CRD, from the values and helpers that it uses", render_chart};
+    case packed_subchart: return {"this packed chart may hold CRDs", render_chart};
+    case kustomize_edit:
+      return {"this kustomization has patches, replacements or transformers that may change a CRD",
+              render_kustomization};
+    case kustomize_resource:
+      return {"this kustomization includes a file with the CRD " + quote(file.crd), render_kustomization};
+    case kustomize_source:
+      return {"this kustomization may take CRDs from something that was not read", render_kustomization};
+    case hidden: break;
   }
-  return {.file = file.label,
-          .cause = fmt::format("{}. It was not compared: name the {}'s folder, with --render", cause,
-                               file.kind == patch ? "kustomization" : "chart")};
+  return {"this file makes a CRD, but is skipped for the dot at the start of a name in its path",
+          "name the hidden file or folder too, or leave it out with --exclude"};
 }
 
-/// Paths do not count, so that a chart may move, and `diff OLD NEW` can compare two folders.
+/// One error for each file, however many of its parts are given.
+std::vector<InputError> not_compared(const std::vector<const UnrenderedFile*>& files,
+                                     std::string_view difference) {
+  std::vector<InputError> errors;
+  std::set<std::string_view> reported;
+  for (const UnrenderedFile* file : files) {
+    if (!reported.insert(file->label).second) continue;
+    const auto [what, fix] = describe_unrendered(*file);
+    errors.push_back(
+        {.file = file->label, .cause = fmt::format("{}{}. It was not compared: {}", what, difference, fix)});
+  }
+  return errors;
+}
+
+/// Labels do not count, so that a chart may move, and `diff OLD NEW` can compare two folders.
 std::vector<const UnrenderedFile*> without_equal(const Manifests& side, const Manifests& other_side) {
   std::multiset<std::string_view> others;
   for (const UnrenderedFile& file : other_side.unrendered) others.insert(file.inputs);
@@ -99,34 +156,35 @@ std::vector<const UnrenderedFile*> without_equal(const Manifests& side, const Ma
 
 std::vector<UnrenderedFile> find_unrendered(std::span<const std::string> paths, const InputOptions& options,
                                             const Manifests& manifests) {
-  UnrenderedSearch search(options.root, manifests);
-  for (const FoundFile& file : find_files(paths, options, {.other_files = true})) {
-    if (!file.is_named && file.error.empty()) search.visit(file.path);
-  }
-  return search.finish();
+  return UnrenderedSearch(options, manifests).run(paths);
 }
 
 std::vector<InputError> unrendered_changes(const Manifests& before, const Manifests& after) {
-  std::vector<InputError> errors;
-  std::set<fs::path> reported_names;
-  for (const UnrenderedFile* file : without_equal(after, before)) {
-    // `helm dependency build` adds packed subcharts to a work tree, and a new one can only create CRDs.
-    if (file->kind == UnrenderedFile::Kind::packed_subchart) continue;
-    errors.push_back(not_compared(*file, true));
-    reported_names.insert(fs::path(file->label).filename());
-  }
+  using enum UnrenderedFile::Kind;
+  std::vector<const UnrenderedFile*> changed = without_equal(after, before);
+  // Anything else that is new can only create CRDs, and tools put packed subcharts and hidden folders into a
+  // work tree.
+  std::erase_if(changed, [](const UnrenderedFile* file) {
+    return file->kind != helm_template && file->kind != kustomize_edit;
+  });
+  std::set<fs::path> changed_names;
+  for (const UnrenderedFile* file : changed) changed_names.insert(fs::path(file->label).filename());
+  std::set<std::string_view> new_crds;
+  for (const CrdManifest& manifest : after.crds) new_crds.insert(manifest.crd.name);
   for (const UnrenderedFile* file : without_equal(before, after)) {
-    if (!reported_names.contains(fs::path(file->label).filename()))
-      errors.push_back(not_compared(*file, true));
+    // A CRD that is in no file any more is judged as a deletion.
+    const bool is_deleted = file->kind == kustomize_resource && !new_crds.contains(file->crd);
+    if (!is_deleted && !changed_names.contains(fs::path(file->label).filename())) changed.push_back(file);
   }
-  return errors;
+  return not_compared(changed, "; that differs on the other side");
 }
 
 std::vector<InputError> unrendered_crds(const Manifests& manifests) {
-  std::vector<InputError> errors;
-  errors.reserve(manifests.unrendered.size());
-  for (const UnrenderedFile& file : manifests.unrendered) errors.push_back(not_compared(file, false));
-  return errors;
+  std::vector<const UnrenderedFile*> files;
+  for (const UnrenderedFile& file : manifests.unrendered) {
+    if (file.kind != UnrenderedFile::Kind::kustomize_resource) files.push_back(&file);
+  }
+  return not_compared(files, "");
 }
 
 }  // namespace crdgate

@@ -8,8 +8,8 @@
 
 namespace crdgate {
 
-/// Finds the files at the paths that make or change a CRD only once Helm or Kustomize has run: templates,
-/// packed subcharts and patches. `manifests` is what was read there.
+/// Finds the files at the paths whose effect on CRDs is not seen: templates, packed subcharts, kustomizations
+/// and hidden files. `manifests` is what was read there.
 std::vector<UnrenderedFile> find_unrendered(std::span<const std::string> paths, const InputOptions& options,
                                             const Manifests& manifests);
 

@@ -32,6 +32,15 @@ struct History : Repository {
     return crdgate(more);
   }
 
+  /// With one file changed, which is then put back.
+  Outcome diff_with(const std::string& name, const std::string& content) const {
+    write(name, content);
+    Outcome outcome = diff();
+    git({"checkout", "--quiet", "."});
+    git({"clean", "--quiet", "--force", "-d"});
+    return outcome;
+  }
+
   /// Commits an unrelated CRD, so that a comparison always has something to pass.
   void commit_with_bystander() const {
     write("bystander.yaml", with(with(valid_crd, "backups", "copies"), "Backup", "Copy"));
@@ -210,27 +219,22 @@ TEST_CASE("diff does not pass a change of a CRD's template, or of what that uses
       {"chart/files/crd.txt", with(valid_crd, "example.com", "example.org")},
       {"chart/charts/database-1.0.0.tgz", "packed"}};
   for (const auto& [name, content] : files) repository.write(name, content);
-  const auto diff_with = [&](const std::string& name, const std::string& content) {
-    repository.write(name, content);
-    Outcome outcome = repository.diff();
-    repository.git({"checkout", "--quiet", "."});
-    repository.git({"clean", "--quiet", "--force", "-d"});
-    return outcome;
-  };
   repository.commit_with_bystander();
-  CHECK(diff_with("chart/templates/pod.yaml", pod + "\nspec: {}").ok());
-  CHECK(diff_with("chart/templates/crd.yaml", with(crd, "\n", "\r\n")).ok());
-  CHECK(diff_with("chart/charts/cache-1.0.0.tgz", "packed").ok());
-  check_not_compared(diff_with("chart/files/crd.txt", without_storage()), "chart/templates/files.tpl");
-  check_not_compared(diff_with("chart/charts/database-1.0.0.tgz", "other"), "packed chart");
+  CHECK(repository.diff_with("chart/templates/pod.yaml", pod + "\nspec: {}").ok());
+  CHECK(repository.diff_with("chart/templates/crd.yaml", with(crd, "\n", "\r\n")).ok());
+  CHECK(repository.diff_with("chart/charts/cache-1.0.0.tgz", "packed").ok());
+  check_not_compared(repository.diff_with("chart/files/crd.txt", without_storage()),
+                     "chart/templates/files.tpl");
+  check_not_compared(repository.diff_with("chart/charts/database-1.0.0.tgz", "other"), "packed chart");
 
   // What `tpl` renders could use any value, so the finer cases do without it.
   fs::remove(repository / "chart/templates/files.tpl");
   check_not_compared(repository.diff(), "chart/templates/files.tpl");
   repository.commit();
-  CHECK(diff_with("chart/values.yaml", with(values, "image: a", "image: b # New.")).ok());
-  CHECK(diff_with("chart/templates/_helpers.tpl", with(helpers, ".Values.image", ".Values.tag")).ok());
-  CHECK(diff_with("chart/Chart.yaml", with(chart, "1.0.0", "1.1.0")).ok());
+  CHECK(repository.diff_with("chart/values.yaml", with(values, "image: a", "image: b # New.")).ok());
+  CHECK(repository.diff_with("chart/templates/_helpers.tpl", with(helpers, ".Values.image", ".Values.tag"))
+            .ok());
+  CHECK(repository.diff_with("chart/Chart.yaml", with(chart, "1.0.0", "1.1.0")).ok());
   for (const auto& [name, content] : std::vector<std::pair<std::string, std::string>>{
            {"chart/templates/crd.yaml", with(crd, "storage: {type: string}", "")},
            {"chart/templates/crd.yaml", ""},
@@ -240,7 +244,7 @@ TEST_CASE("diff does not pass a change of a CRD's template, or of what that uses
            {"chart/templates/_helpers.tpl", with(helpers, ".Values.least", "2")},
            {"chart/.helmignore", "crd.yaml"}}) {
     CAPTURE(name, content);
-    check_not_compared(diff_with(name, content), "--render");
+    check_not_compared(repository.diff_with(name, content), "--render");
   }
 
   const TempFolder copy;
@@ -252,23 +256,75 @@ TEST_CASE("diff does not pass a change of a CRD's template, or of what that uses
                      "this template makes a CRD");
 }
 
-TEST_CASE("diff does not pass a change of a Kustomize patch for a CRD") {
+TEST_CASE("diff does not pass a change in what Kustomize makes of a CRD") {
   const History repository;
-  const auto patch = [&](const std::string& target, std::string_view field) {
-    repository.write(target + ".yaml", fmt::format("[{{op: remove, path: /spec/{}}}]", field));
+  const std::string resources = "resources: [backup.yaml, pod.yaml, 'https://localhost/crds?ref=v1']\n";
+  const std::string patches = R"(patches:
+  - {path: crd.patch, target: {kind: CustomResourceDefinition}}
+  - {path: pod.patch, target: {kind: Pod}}
+)";
+  const std::string kustomization = resources + patches;
+  const std::string removal = "[{op: remove, path: /spec/versions/0}]";
+  const std::string pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}}";
+  const auto replacing = [&](std::string_view field) {
+    return fmt::format(
+        "{}replacements: [{{source: {{kind: Pod}}, targets: [{{select: {{kind: CustomResourceDefinition}}, fieldPaths: [{}]}}]}}]",
+        kustomization, field);
   };
-  repository.write("kustomization.yaml", R"(resources: [bystander.yaml]
-patches:
-  - {path: crd.yaml, target: {kind: CustomResourceDefinition}}
-  - {path: pod.yaml, target: {kind: Pod}}
-)");
-  patch("crd", "conversion");
-  patch("pod", "hostname");
+  repository.write("k/kustomization.yaml", kustomization);
+  repository.write("k/backup.yaml", valid_crd);
+  repository.write("k/backup-next.yaml", without_storage());
+  repository.write("k/pod.yaml", pod);
+  repository.write("k/crd.patch", "[{op: remove, path: /spec/conversion}]");
+  repository.write("k/pod.patch", "[{op: remove, path: /spec/hostname}]");
+  repository.write("k/edit.yaml", "{kind: PatchTransformer, path: edit.patch}");
+  repository.write("k/edit.patch", "[]");
+  repository.write("k/copy.yaml", with(with(valid_crd, "backups", "mirrors"), "Backup", "Mirror"));
+  repository.write("component/kustomization.yaml",
+                   "{kind: Component, patches: [{patch: '" + removal + "', target: {name: '.*'}}]}");
   repository.commit_with_bystander();
-  patch("pod", "subdomain");
+  const std::string file = "k/kustomization.yaml";
+
+  using Edits = std::vector<std::pair<std::string, std::string>>;
+  for (const auto& [name, content] :
+       Edits{{"k/pod.patch", removal},
+             {"k/pod.yaml", with(pod, "name: a", "name: b")},
+             {"k/backup.yaml", valid_crd + "                zone: {type: string}\n"},
+             {file, kustomization + "images: [{name: a, newTag: b}]\nnamespace: a"},
+             {file, with(kustomization, "pod.yaml", "copy.yaml")},
+             {file, replacing("metadata.annotations.a")}}) {
+    CAPTURE(name, content);
+    CHECK(repository.diff_with(name, content).ok());
+  }
+  for (const auto& [name, content] : Edits{{"k/crd.patch", removal},
+                                           {file, resources},
+                                           {file, with(kustomization, "backup.yaml, ", "")},
+                                           {file, with(kustomization, "backup.yaml", "backup-next.yaml")},
+                                           {file, with(kustomization, "ref=v1", "ref=v2")},
+                                           {file, kustomization + "components: [../component]"},
+                                           {file, kustomization + "transformers: [edit.yaml]"},
+                                           {file, replacing("spec.scope")}}) {
+    CAPTURE(name, content);
+    check_not_compared(repository.diff_with(name, content), file + ": error: this kustomization");
+  }
+
+  repository.write(file, replacing("spec.scope") + "\ntransformers: [edit.yaml]");
+  repository.commit();
   CHECK(repository.diff().ok());
-  patch("crd", "versions/0");
-  check_not_compared(repository.diff(), "crd.yaml: error: this Kustomize patch");
+  check_not_compared(repository.diff_with("k/edit.patch", removal), "--render");
+  check_not_compared(repository.diff_with("k/pod.yaml", with(pod, "name: a", "name: b")), "--render");
+}
+
+TEST_CASE("diff does not pass a change of a CRD in a hidden folder") {
+  const History repository;
+  repository.write(".deploy/backup.yaml", valid_crd);
+  repository.write(".github/ci.yaml", "on: push");
+  repository.commit_with_bystander();
+  CHECK(repository.diff_with(".github/ci.yaml", "on: pull_request").ok());
+  CHECK(repository.diff_with(".cache/backup.yaml", without_storage()).ok());
+  check_not_compared(repository.diff_with(".deploy/backup.yaml", without_storage()), ".deploy/backup.yaml");
+  repository.write(".deploy/backup.yaml", without_storage());
+  CHECK(repository.diff({".", ".deploy"}).status == 1);
 }
 
 }  // namespace
