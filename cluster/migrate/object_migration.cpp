@@ -101,13 +101,12 @@ class ObjectMigration::Attempt {
  private:
   void plan_ownership() {
     const std::set<std::string> retired = migration_.versions_to_leave(object_);
-    const Value metadata = own_metadata(object_);
     for (const std::string& version : retired) {
-      const VersionUse use(metadata, version);
+      const VersionUse use(object_["metadata"], crd_, version);
       outcome_.appliers.insert(use.appliers.begin(), use.appliers.end());
       outcome_.updaters.insert(use.updaters.begin(), use.updaters.end());
     }
-    MovedOwnership moved = move_ownership(object_, retired, [&](std::string_view name) -> const Value* {
+    MovedOwnership moved = move_ownership(object_, crd_, retired, [&](std::string_view name) -> const Value* {
       const Version* version = crd_.version(name);
       return crd_.conversion.by_webhook() && version != nullptr && version->served ? &view_at(*version)
                                                                                    : nullptr;
@@ -298,7 +297,7 @@ ObjectOutcome ObjectMigration::migrate(Value object, bool is_dry_run) {
 }
 
 std::set<std::string> ObjectMigration::versions_to_leave(const Value& object) const {
-  std::set<std::string> versions = versions_named_by(own_metadata(object));
+  std::set<std::string> versions = versions_named_by(object["metadata"], crd_);
   std::erase_if(versions,
                 [&](const std::string& name) { return name != retired_ && crd_.version(name) != nullptr; });
   return versions;

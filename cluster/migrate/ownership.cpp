@@ -4,7 +4,6 @@
 #include <span>
 
 #include "validation/document/json.hpp"
-#include "validation/document/text.hpp"
 #include "validation/impact/version_use.hpp"
 #include "validation/model/path.hpp"
 
@@ -131,21 +130,9 @@ void add_entry(Value& entries, Value entry) {
 
 }  // namespace
 
-Value own_metadata(const Value& object) {
-  const auto group_of = [](const Value& resource) {
-    return split(resource["apiVersion"].text(), '/').front();
-  };
-  Value metadata = object["metadata"];
-  const Value manifest = last_applied_manifest(metadata);
-  if (!manifest.is_null() && (group_of(manifest) != group_of(object) || manifest["kind"] != object["kind"])) {
-    metadata.find("annotations")->erase(last_applied_annotation);
-  }
-  return metadata;
-}
-
-MovedOwnership move_ownership(const Value& object, const std::set<std::string>& retired,
+MovedOwnership move_ownership(const Value& object, const Crd& crd, const std::set<std::string>& retired,
                               const std::function<const Value*(std::string_view version)>& object_at) {
-  const Value metadata = own_metadata(object);
+  const Value& metadata = object["metadata"];
   const auto is_retired = [&](const Value& holder) {
     return retired.contains(std::string(version_of(holder["apiVersion"])));
   };
@@ -166,7 +153,7 @@ MovedOwnership move_ownership(const Value& object, const std::set<std::string>& 
   if (std::ranges::any_of(metadata["managedFields"].items(), is_retired)) {
     moved.metadata.set("managedFields", std::move(entries));
   }
-  if (Value manifest = last_applied_manifest(metadata); is_retired(manifest)) {
+  if (Value manifest = last_applied_manifest(metadata, crd); is_retired(manifest)) {
     manifest.set("apiVersion", object["apiVersion"]);
     moved.metadata.set("annotations", {}).set(last_applied_annotation, to_json(manifest) + "\n");
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "validation/document/value.hpp"
+#include "validation/model/crd.hpp"
 
 namespace crdgate {
 
@@ -23,17 +23,13 @@ struct MovedOwnership {
   std::vector<UnmatchedField> unmatched;
 };
 
-/// The object's metadata, less a last-applied annotation that was written for another kind. Controllers copy
-/// annotations from a parent to its children.
-Value own_metadata(const Value& object);
-
 /// Moves the entries of `managedFields`, and the last-applied annotation, from the `retired` versions to the
 /// version that `object` was read at. Each manager keeps its fields.
 ///
 /// A conversion webhook can rename a field. So `object_at` gives the same object at a retired version, or
 /// null if the paths can be taken as they are. A renamed field is recognised by its value, if no other new
 /// field has that value.
-MovedOwnership move_ownership(const Value& object, const std::set<std::string>& retired,
+MovedOwnership move_ownership(const Value& object, const Crd& crd, const std::set<std::string>& retired,
                               const std::function<const Value*(std::string_view version)>& object_at);
 
 }  // namespace crdgate

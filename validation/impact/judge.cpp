@@ -19,8 +19,8 @@ void mark_all_unchecked(const VersionPair& pair, const Exposure& exposure, std::
   }
 }
 
-Harms judge_end_of_version(const VersionPair& ended, const Value& metadata) {
-  const VersionUse use(metadata, ended.before->name);
+Harms judge_end_of_version(const VersionPair& ended, const Value& metadata, const Crd& crd) {
+  const VersionUse use(metadata, crd, ended.before->name);
   if (!use.is_any()) return {};
   const bool breaks_every_apply = ended.after == nullptr && use.has_entry && use.is_applied_server_side;
   return {{0, Harm{.level = use.is_applied() || breaks_every_apply ? HarmLevel::serious : HarmLevel::doubtful,
@@ -131,12 +131,13 @@ std::vector<Harms> Judge::judge_unreadable(std::string_view cause) const {
 
 Harms Judge::judge_pair(std::size_t number, Value object) {
   const VersionPair& pair = scan_.pairs[number];
-  if (pair.kind == VersionPair::Kind::ended) return judge_end_of_version(pair, object["metadata"]);
+  if (pair.kind == VersionPair::Kind::ended)
+    return judge_end_of_version(pair, object["metadata"], *plan_.stored);
 
   const Crd& crd = *plan_.stored;
   const std::string shown_at(version_of(object["apiVersion"]));
-  const bool is_applied =
-      pair.kind != VersionPair::Kind::in_use && VersionUse(object["metadata"], pair.after->name).is_applied();
+  const bool is_applied = pair.kind != VersionPair::Kind::in_use &&
+                          VersionUse(object["metadata"], crd, pair.after->name).is_applied();
   Exposure exposure = exposure_of(pair.kind, is_applied);
   Harms harms;
   try {

@@ -19,10 +19,10 @@ void add_manager(std::vector<std::string>& managers, std::string_view manager) {
   if (std::ranges::count(managers, name) == 0) managers.push_back(std::move(name));
 }
 
-bool was_last_applied_through(const Value& metadata, std::string_view version) {
+bool was_last_applied_through(const Value& metadata, const Crd& crd, std::string_view version) {
   // Most annotations do not hold the version at all, and need not be parsed.
   return metadata["annotations"][last_applied_annotation].text().find(version) != std::string_view::npos &&
-         version_of(last_applied_manifest(metadata)["apiVersion"]) == version;
+         version_of(last_applied_manifest(metadata, crd)["apiVersion"]) == version;
 }
 
 }  // namespace
@@ -31,10 +31,14 @@ std::string_view version_of(const Value& api_version) {
   return api_version.text().substr(api_version.text().rfind('/') + 1);
 }
 
-Value last_applied_manifest(const Value& metadata) {
+Value last_applied_manifest(const Value& metadata, const Crd& crd) {
   const std::string_view text = metadata["annotations"][last_applied_annotation].text();
+  if (text.empty()) return {};
   try {
-    return text.empty() ? Value() : parse_json(text);
+    Value manifest = parse_json(text);
+    const bool is_other_group = split(manifest["apiVersion"].text(), '/').front() != crd.group;
+    const bool is_other_kind = !manifest["kind"].is_null() && manifest["kind"].text() != crd.names.kind;
+    return is_other_group || is_other_kind ? Value() : std::move(manifest);
   } catch (const ParseError&) {
     return {};
   }
@@ -48,17 +52,17 @@ std::string_view last_applier(const Value& metadata) {
   return "kubectl";
 }
 
-std::set<std::string> versions_named_by(const Value& metadata) {
+std::set<std::string> versions_named_by(const Value& metadata, const Crd& crd) {
   std::set<std::string> versions;
   for (const Value& entry : metadata["managedFields"].items())
     versions.emplace(version_of(entry["apiVersion"]));
-  versions.emplace(version_of(last_applied_manifest(metadata)["apiVersion"]));
+  versions.emplace(version_of(last_applied_manifest(metadata, crd)["apiVersion"]));
   versions.erase("");
   return versions;
 }
 
-VersionUse::VersionUse(const Value& metadata, std::string_view version)
-    : is_last_applied(was_last_applied_through(metadata, version)) {
+VersionUse::VersionUse(const Value& metadata, const Crd& crd, std::string_view version)
+    : is_last_applied(was_last_applied_through(metadata, crd, version)) {
   for (const Value& entry : metadata["managedFields"].items()) {
     const bool is_apply = entry["operation"].text() == "Apply";
     is_applied_server_side = is_applied_server_side || is_apply;

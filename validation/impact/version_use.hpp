@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "validation/model/crd.hpp"
 #include "validation/model/object_tally.hpp"
 
 namespace crdgate {
@@ -16,18 +17,19 @@ inline constexpr std::string_view last_applied_annotation =
 /// "v1" of "example.com/v1".
 std::string_view version_of(const Value& api_version);
 
-/// The manifest that a client-side apply has recorded. Null if there is none that can be read.
-Value last_applied_manifest(const Value& metadata);
+/// The manifest that a client-side apply has recorded in an object of `crd`. Null if there is none that can
+/// be read, or if it is of another kind: controllers copy a parent's annotations to its children.
+Value last_applied_manifest(const Value& metadata, const Crd& crd);
 
 /// The field manager that recorded it, or "kubectl" if no entry of `managedFields` tells.
 std::string_view last_applier(const Value& metadata);
 
 /// The versions that an object's `managedFields` and last-applied annotation name.
-std::set<std::string> versions_named_by(const Value& metadata);
+std::set<std::string> versions_named_by(const Value& metadata, const Crd& crd);
 
 /// What one object's metadata tells of the clients of one version.
 struct VersionUse {
-  VersionUse(const Value& metadata, std::string_view version);
+  VersionUse(const Value& metadata, const Crd& crd, std::string_view version);
 
   bool is_any() const { return has_entry || is_last_applied; }
   /// Whether a manifest at the version is still applied, by either kind of apply or by Helm.

@@ -40,10 +40,10 @@ metadata:
 };
 
 void VersionUsers::check(const Value& metadata) {
-  for (const std::string& name : versions_named_by(metadata)) {
+  for (const std::string& name : versions_named_by(metadata, crd_)) {
     const Version* version = crd_.version(name);
     if (version != nullptr && version->served && !version->deprecated) continue;
-    const VersionUse use(metadata, name);
+    const VersionUse use(metadata, crd_, name);
     // An annotation that names a removed version breaks nothing.
     if (version == nullptr && !use.has_entry) continue;
     Users& users = by_version_[name];

@@ -20,8 +20,10 @@ std::string entry_of(std::string_view operation, std::string_view version, std::
                      version, fields);
 }
 
+const Crd crd_in_group_g{.group = "g", .names = {.kind = "Widget"}};
+
 MovedOwnership moved_off_v1(const Value& object, const Value* at_v1 = nullptr) {
-  return move_ownership(object, {"v1"}, [&](std::string_view /*version*/) { return at_v1; });
+  return move_ownership(object, crd_in_group_g, {"v1"}, [&](std::string_view /*version*/) { return at_v1; });
 }
 
 TEST_CASE("entries that would collide at the new version are united, and others stay apart") {
@@ -59,8 +61,8 @@ TEST_CASE("the last-applied annotation moves too, unless it cannot be read or is
     object.find("metadata")->set("annotations", {}).set(last_applied_annotation, annotation);
     return moved_off_v1(object).metadata;
   };
-  CHECK(to_json(last_applied_manifest(moved(R"({"apiVersion":"g/v1","spec":{"a":"g/v1"}})"))) ==
-        R"({"apiVersion":"g/v2","spec":{"a":"g/v1"}})");
+  CHECK(to_json(last_applied_manifest(moved(R"({"apiVersion":"g/v1","spec":{"a":"g/v1"}})"),
+                                      crd_in_group_g)) == R"({"apiVersion":"g/v2","spec":{"a":"g/v1"}})");
   CHECK(moved(R"({"apiVersion":"g/v1)").is_null());
   CHECK(moved(R"({"apiVersion":"g/v10"})").is_null());
   // Controllers copy a parent's annotations to its children.

@@ -48,6 +48,13 @@ TEST_CASE("the end of a version harms the objects that are applied through it") 
   CHECK(end_with(switched_off, entries(applied)).severity == Severity::error);
   CHECK(end_with(switched_off, last_applied("v1beta1")).severity == Severity::error);
   CHECK(end_with(switched_off, last_applied("v1")).harmed_count == 0);
+  for (const char* of_parent :
+       {R"({"apiVersion":"apps/v1beta1"})", R"({"apiVersion":"example.com/v1beta1","kind":"Parent"})"}) {
+    CHECK(end_with(switched_off,
+                   fmt::format("annotations: {{kubectl.kubernetes.io/last-applied-configuration: '{}'}}",
+                               of_parent))
+              .harmed_count == 0);
+  }
   CHECK(end_with(switched_off, entries(updated + "," + moved_on)).severity == Severity::warning);
   CHECK(end_with("", entries(updated + "," + moved_on)).severity == Severity::error);
   CHECK(end_with("", entries(moved_on)).harmed_count == 0);
