@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -14,21 +15,32 @@
 
 namespace crdgate {
 
+std::string read_bytes(const std::string& path, std::size_t limit_mib) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!stream) throw UnreadableFile(std::strerror(errno));
+  return read_bytes(stream.get(), limit_mib);
+}
+
+std::string read_bytes(std::FILE* stream, std::size_t limit_mib) {
+  std::string bytes;
+  std::array<char, std::size_t{64} << 10U> block;
+  while (std::feof(stream) == 0 && std::ferror(stream) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream));
+    if (bytes.size() > limit_mib << 20U)
+      throw UnreadableFile(fmt::format("it is larger than {} MiB", limit_mib));
+  }
+  if (std::ferror(stream) != 0) throw UnreadableFile(std::strerror(errno));
+  return bytes;
+}
+
 std::string read_small_file(const std::string& path) {
   constexpr std::size_t limit_mib = 16;
-  const auto failure = [&](std::string_view cause) {
-    return ClusterError(ClusterError::Kind::configuration,
-                        fmt::format("cannot read {}: {}", printable(path), cause));
-  };
-  std::ifstream stream(path);
-  std::string content;
-  for (std::array<char, 4096> piece{}; stream;) {
-    stream.read(piece.data(), piece.size());
-    content.append(piece.data(), stream.gcount());
-    if (content.size() > limit_mib << 20U) throw failure(fmt::format("it is larger than {} MiB", limit_mib));
+  try {
+    return read_bytes(path, limit_mib);
+  } catch (const UnreadableFile& error) {
+    throw ClusterError(ClusterError::Kind::configuration,
+                       fmt::format("cannot read {}: {}", printable(path), error.what()));
   }
-  if (!stream.eof()) throw failure(std::strerror(errno));
-  return content;
 }
 
 std::string write_private_file(const std::string& folder, std::string_view stem, std::string_view extension,

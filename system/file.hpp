@@ -1,9 +1,22 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdio>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace crdgate {
+
+/// `what()` gives the cause, without the file's name.
+class UnreadableFile : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The bytes of a file, or the rest of a stream. Both throw UnreadableFile, also past the limit.
+std::string read_bytes(const std::string& path, std::size_t limit_mib);
+std::string read_bytes(std::FILE* stream, std::size_t limit_mib);
 
 /// The content of a kubeconfig, a certificate, a key or a token. Throws ClusterError, naming the file.
 std::string read_small_file(const std::string& path);

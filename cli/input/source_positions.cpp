@@ -14,9 +14,8 @@ void copy_positions(Value& value, const Value* original, Position nearest) {
   for (std::size_t i = 0; i < value.items().size(); ++i) {
     copy_positions(value.items()[i], i < items.size() ? &items[i] : nullptr, value.position);
   }
-  value.filter_members([&](std::string_view key, Value& member) {
+  value.for_each_member([&](std::string_view key, Value& member) {
     copy_positions(member, original != nullptr ? original->find(key) : nullptr, value.position);
-    return true;
   });
 }
 
@@ -78,10 +77,7 @@ class LineMatches {
 void move_positions(Value& value, const LineMatches& matches) {
   value.position = matches.moved(value.position);
   for (Value& item : value.items()) move_positions(item, matches);
-  value.filter_members([&](std::string_view /*key*/, Value& member) {
-    move_positions(member, matches);
-    return true;
-  });
+  value.for_each_member([&](std::string_view /*key*/, Value& member) { move_positions(member, matches); });
 }
 
 }  // namespace

@@ -104,7 +104,7 @@ class Outline {
       names.push_back(markdown::code(shorten(name, 253)) +
                       (listed.empty() ? "" : " " + markdown::text(shorten(list_some(listed, 6), 200))));
     }
-    if (names.size() <= 3) return fmt::format("\n### {}\n", fmt::join(names, " and "));
+    if (names.size() <= 3) return fmt::format("\n### {}\n", join_in_words(names));
     return fmt::format("\n### In {} places alike\n\n{}\n", names.size(), list_some(names, 20));
   }
 

@@ -7,17 +7,6 @@
 #include "validation/document/text.hpp"
 
 namespace crdgate {
-namespace {
-
-std::string join_in_words(const std::vector<std::string>& parts) {
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    text.append(i == 0 ? "" : i + 1 == parts.size() ? " and " : ", ").append(parts[i]);
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string subject_of(const Checked& checked, const Finding& finding) {
   std::string subject = checked.name.empty() ? "a CRD with no name" : checked.name;

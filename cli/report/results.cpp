@@ -26,7 +26,7 @@ void Results::note_skipped_files(const Manifests& manifests) {
   notes.push_back(
       fmt::format("skipped {}. To check the result of rendering, name the kustomization's or the chart's "
                   "folder, with --render",
-                  fmt::join(counts, " and ")));
+                  join_in_words(counts)));
 }
 
 std::string_view Results::path_of(std::string_view label) const {

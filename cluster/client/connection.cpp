@@ -4,6 +4,7 @@
 #include <charconv>
 #include <future>
 #include <limits>
+#include <sstream>
 #include <thread>
 
 #include <boost/asio/io_context.hpp>
@@ -15,6 +16,7 @@
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
 #include <fmt/format.h>
 
 #include "cluster/client/socks.hpp"
@@ -210,6 +212,17 @@ class Tls final : public Layer {
   asio::ssl::stream<Layer&> stream_;
 };
 
+/// Beast would write a line break as it stands, which lets a user's text start a header of its own.
+std::string_view as_header_text(std::string_view text) {
+  constexpr std::size_t longest_text = std::size_t{63} << 10U;
+  if (text.find_first_of(std::string_view("\r\n\0", 3)) != std::string_view::npos) {
+    throw ClusterError(ClusterError::Kind::configuration, "a token or a name contains a line break");
+  }
+  if (text.size() > longest_text)
+    throw ClusterError(ClusterError::Kind::configuration, "a token or a name is longer than 63 KiB");
+  return text;
+}
+
 /// Failures of the system or of OpenSSL, such as running out of descriptors, become ClusterErrors too.
 template <typename Step>
 auto translating_errors(const Step& step) {
@@ -248,21 +261,7 @@ class Connection::State {
 
   ResponseHead send(const HttpRequest& request, const CallContext& context) {
     socket_.set_context(context);
-    std::string head;
-    const auto add_line = [&head](const std::string& line) {
-      if (line.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
-        throw ClusterError(ClusterError::Kind::configuration, "a token or a name contains a line break");
-      }
-      head += line + "\r\n";
-    };
-    add_line(fmt::format("{} {}{} HTTP/1.1", request.method, forwarding_proxy_ ? "http://" + host_ : "",
-                         request.target));
-    add_line("Host: " + (request.method == "CONNECT" ? peer_ : host_));
-    for (const auto& [name, value] : forwarding_proxy_ ? headers_for(*forwarding_proxy_) : NamedTexts())
-      add_line(fmt::format("{}: {}", name, value));
-    for (const auto& [name, value] : request.headers) add_line(fmt::format("{}: {}", name, value));
-    if (!request.body.empty()) add_line(fmt::format("Content-Length: {}", request.body.size()));
-    write(head + "\r\n");
+    write(head_of(request));
     write(request.body);
 
     // An interim answer, such as 103, comes before the real one.
@@ -297,6 +296,22 @@ class Connection::State {
   bool reusable() const { return parser_->is_done() && parser_->keep_alive(); }
 
  private:
+  /// As one text, since each buffer of Beast's own writer would become a TLS record.
+  std::string head_of(const HttpRequest& request) const {
+    http::request_header<> head;
+    head.method_string(request.method);
+    head.target(as_header_text((forwarding_proxy_ ? "http://" + host_ : "") + request.target));
+    head.set(http::field::host, as_header_text(request.method == "CONNECT" ? peer_ : host_));
+    for (const auto& [name, value] : forwarding_proxy_ ? headers_for(*forwarding_proxy_) : NamedTexts())
+      head.insert(name, value);
+    for (const auto& [name, value] : request.headers)
+      head.insert(as_header_text(name), as_header_text(value));
+    if (!request.body.empty()) head.set(http::field::content_length, std::to_string(request.body.size()));
+    std::ostringstream text;
+    text << head;
+    return std::move(text).str();
+  }
+
   void check(ErrorCode error) const {
     if (error) fail_to_connect(fmt::format("the connection to {} failed: {}", peer_, error.message()), error);
   }

@@ -9,6 +9,8 @@ namespace {
 
 using AccessState = WebhookAccess::State;
 
+constexpr std::string_view account_annotation = "crdgate.dev/service-account";
+
 std::string find_webhook_account(ApiClient& client, const CallContext& context) {
   std::string account;
   list_all(client, {.path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"}, context,
@@ -16,11 +18,13 @@ std::string find_webhook_account(ApiClient& client, const CallContext& context) 
              for (const Value& webhook : configuration["webhooks"].items()) {
                const Value& service = webhook["clientConfig"]["service"];
                if (webhook["name"].text() != "crds.crdgate.dev" || service.is_null()) continue;
-               // A chart that does not say gives its account the name of its Service by default.
-               const Value* named =
-                   configuration["metadata"]["annotations"].find("crdgate.dev/service-account");
-               account = fmt::format("{}:{}", service["namespace"].text(),
-                                     (named != nullptr ? *named : service["name"]).text());
+               const Value& name = configuration["metadata"]["annotations"][account_annotation];
+               if (name.text().empty()) {
+                 throw ClusterError(
+                     ClusterError::Kind::configuration,
+                     fmt::format("its webhook configuration lacks the annotation {}", account_annotation));
+               }
+               account = fmt::format("{}:{}", service["namespace"].text(), name.text());
              }
            });
   return account;

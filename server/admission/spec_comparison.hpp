@@ -1,11 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <string_view>
 
-#include <openssl/types.h>
-
+#include "system/sha256.hpp"
 #include "validation/document/json_member_scanner.hpp"
 
 namespace crdgate {
@@ -22,9 +20,9 @@ class SpecComparison {
   /// The SHA-256 of one object's spec.
   struct Digest {
     explicit Digest(std::string_view object_key);
-    std::string finish() const;
 
-    std::shared_ptr<EVP_MD_CTX> hash;
+    /// On the heap, since the scanner refers to it even after a move.
+    std::shared_ptr<Sha256> hash = std::make_shared<Sha256>();
     JsonMemberScanner scanner;
   };
 

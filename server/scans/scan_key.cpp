@@ -1,9 +1,6 @@
 #include "server/scans/scan_key.hpp"
 
-#include <memory>
-#include <new>
-
-#include <openssl/evp.h>
+#include "system/sha256.hpp"
 
 namespace crdgate {
 namespace {
@@ -11,10 +8,6 @@ namespace {
 /// Takes a value piece by piece, since a CRD's JSON would be a second copy of it.
 class ValueDigest {
  public:
-  ValueDigest() {
-    if (!context_ || EVP_DigestInit(context_.get(), EVP_sha256()) != 1) throw std::bad_alloc();
-  }
-
   void add(const Value& value) {
     add_bytes(value.kind());
     switch (value.kind()) {
@@ -36,24 +29,20 @@ class ValueDigest {
     }
   }
 
-  std::string finish() {
-    std::string digest(static_cast<std::size_t>(EVP_MD_get_size(EVP_sha256())), '\0');
-    EVP_DigestFinal(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
-    return digest;
-  }
+  std::string finish() { return hash_.finish(); }
 
  private:
   template <typename Scalar>
   void add_bytes(Scalar scalar) {
-    EVP_DigestUpdate(context_.get(), &scalar, sizeof scalar);
+    hash_.add({reinterpret_cast<const char*>(&scalar), sizeof scalar});
   }
 
   void add_text(std::string_view text) {
     add_bytes(text.size());
-    EVP_DigestUpdate(context_.get(), text.data(), text.size());
+    hash_.add(text);
   }
 
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  Sha256 hash_;
 };
 
 }  // namespace

@@ -1,16 +1,13 @@
 #include "server/telemetry/event_recorder.hpp"
 
 #include <algorithm>
-#include <array>
-#include <span>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <openssl/sha.h>
 
 #include "cluster/client/backoff.hpp"
 #include "cluster/client/client.hpp"
 #include "server/telemetry/log.hpp"
+#include "system/sha256.hpp"
 #include "system/timestamp.hpp"
 #include "validation/document/text.hpp"
 
@@ -25,20 +22,12 @@ constexpr int most_attempts = 4;
 
 /// A hash of the content, so that the API server keeps two replicas from creating the same Event.
 std::string name_of(const Event& event) {
-  const std::string content =
-      fmt::format("{}\n{}\n{}\n{}", event.crd, event.uid, event.reason, event.message);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(content.data()), content.size(), digest.data());
-  return fmt::format("crdgate.{:02x}", fmt::join(std::span(digest).first(12), ""));
-}
-
-/// kubectl get events shows only a message's first line.
-std::string on_one_line(std::string_view message) {
-  std::vector<std::string_view> lines;
-  for (const std::string_view line : split(message, '\n')) {
-    if (!trim(line).empty()) lines.push_back(trim(line));
-  }
-  return fmt::to_string(fmt::join(lines, " "));
+  constexpr std::size_t bytes_in_name = 12;
+  Sha256 hash;
+  hash.add(fmt::format("{}\n{}\n{}\n{}", event.crd, event.uid, event.reason, event.message));
+  std::string name = "crdgate.";
+  for (const unsigned char byte : hash.finish().substr(0, bytes_in_name)) name += fmt::format("{:02x}", byte);
+  return name;
 }
 
 Value object_for(const Event& event) {

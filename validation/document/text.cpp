@@ -74,7 +74,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  return '"' + printable(shorten(text, 120)) + '"';
+  constexpr std::size_t longest_quotation = 120;
+  return '"' + printable(shorten(text, longest_quotation)) + '"';
 }
 
 std::string shell_word(std::string_view text) {
@@ -94,6 +95,14 @@ std::string with_commas(std::uint64_t number) {
 
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string join_in_words(std::span<const std::string> parts) {
+  std::string text;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    text.append(i == 0 ? "" : i + 1 == parts.size() ? " and " : ", ").append(parts[i]);
+  }
+  return text;
 }
 
 std::string list_some(std::span<const std::string> words, std::size_t at_most) {

@@ -36,6 +36,9 @@ std::string with_commas(std::uint64_t number);
 /// "1 object", "2 objects".
 std::string count_of(std::size_t count, std::string_view noun);
 
+/// "a, b and c".
+std::string join_in_words(std::span<const std::string> parts);
+
 /// "a, b, c and 4 more".
 std::string list_some(std::span<const std::string> words, std::size_t at_most);
 /// The same, where `words` holds only the first few of `total`.

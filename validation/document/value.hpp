@@ -82,6 +82,9 @@ class Value {
   /// Adds an item. Anything but an array becomes an empty one first.
   Value& push(Value item);
   void erase(std::string_view key);
+  /// Calls `visit(key, value)` for each member in order. It may change the value.
+  template <typename Visit>
+  void for_each_member(Visit visit);
   /// Calls `keep(key, value)` for each member in order. It may change the value; if it returns false, the
   /// member is removed.
   template <typename Keep>
@@ -106,6 +109,13 @@ struct Member {
 
   bool operator==(const Member&) const = default;
 };
+
+template <typename Visit>
+void Value::for_each_member(Visit visit) {
+  auto* object = std::get_if<Object>(&data_);
+  if (object == nullptr) return;
+  for (Member& member : *object) visit(std::string_view(member.key), member.value);
+}
 
 template <typename Keep>
 void Value::filter_members(Keep keep) {

@@ -20,6 +20,9 @@
 namespace crdgate {
 namespace {
 
+/// Of a kind, an anchor or a number in a message. No kind is longer.
+constexpr std::size_t longest_word_shown = 63;
+
 constexpr Extent max_copied{.values = 1'000'000, .text_bytes = std::size_t{64} << 20U};
 constexpr std::size_t max_yaml_warnings = 1000;
 constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
@@ -60,7 +63,8 @@ bool note_joined_documents(std::span<const Member> root, std::vector<YamlWarning
       yaml_warnings.push_back(
           {YamlWarning::Kind::missing_separator, value.position,
            fmt::format("there is no --- before this document, so kubectl never applies the {} {} above it",
-                       printable(shorten(kind, 63)), quote((*seen["metadata"])["name"].text())),
+                       printable(shorten(kind, longest_word_shown)),
+                       quote((*seen["metadata"])["name"].text())),
            "Put a line of --- before this line.", std::string(kind)});
       seen.clear();
     }
@@ -133,7 +137,7 @@ class Composer {
   Value alias(std::size_t depth) {
     const auto found = anchors_.find(events_.anchor());
     if (found == anchors_.end() || !found->second.value) {
-      throw ParseError(fmt::format("the alias *{} {}", shorten(events_.anchor(), 60),
+      throw ParseError(fmt::format("the alias *{} {}", shorten(events_.anchor(), longest_word_shown),
                                    found == anchors_.end() ? "has no anchor before it in its document"
                                                            : "is inside its own anchor"),
                        events_.position());
@@ -169,7 +173,7 @@ class Composer {
       const std::string meaning = role == NodeRole::key ? key_from(value) : to_json(sent);
       add(yaml_warnings_,
           {YamlWarning::Kind::changed_number, events_.position(),
-           fmt::format("kubectl reads an unquoted {} as {}", shorten(text, 60), meaning),
+           fmt::format("kubectl reads an unquoted {} as {}", shorten(text, longest_word_shown), meaning),
            fmt::format("Write {} for the text, or {} for the number.", quote(text), meaning)});
     }
     return value;

@@ -85,9 +85,13 @@ bool is_hostname(std::string_view text) {
          std::ranges::all_of(split(text, '.'), [](std::string_view label) { return label.size() <= 63; });
 }
 
+bool has_valid_escapes(std::string_view text) {
+  static const FixedPattern escaped(R"((?:[^%]|%[[:xdigit:]]{2})*)");
+  return escaped(text);
+}
+
 std::optional<RequestUri> parse_request_uri(std::string_view text) {
   static const FixedPattern scheme(R"([a-zA-Z][a-zA-Z0-9+.-]*)");
-  static const FixedPattern path(R"((?:[^%]|%[[:xdigit:]]{2})*)");
   if (text == "*") return RequestUri{.path = text};
   if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; })) return std::nullopt;
   RequestUri uri;
@@ -103,12 +107,14 @@ std::optional<RequestUri> parse_request_uri(std::string_view text) {
     if (text.starts_with("//")) {
       const std::string_view authority = text.substr(2, text.find('/', 2) - 2);
       if (!is_authority(authority)) return std::nullopt;
-      uri.host = authority.substr(authority.rfind('@') + 1);
+      const std::size_t at = authority.rfind('@');
+      if (at != std::string_view::npos) uri.user = authority.substr(0, at);
+      uri.host = authority.substr(at + 1);
       text.remove_prefix(2 + authority.size());
     }
   }
   uri.path = text;
-  return path(text) ? std::optional(uri) : std::nullopt;
+  return has_valid_escapes(text) ? std::optional(uri) : std::nullopt;
 }
 
 bool is_mailbox(std::string_view text, Release release) {

@@ -23,11 +23,15 @@ std::optional<IpAddress> parse_ip(std::string_view text);
 /// Its parts are as written, escapes and all.
 struct RequestUri {
   std::string_view scheme;
-  /// With its port, and without the user.
+  std::optional<std::string_view> user;
+  /// With its port.
   std::string_view host;
   std::string_view path;
   std::string_view query;
 };
+
+/// Whether two hexadecimal digits follow each `%`.
+bool has_valid_escapes(std::string_view text);
 
 /// `format: uri`, which is Go's `url.ParseRequestURI`. It knows no fragment.
 std::optional<RequestUri> parse_request_uri(std::string_view text);

@@ -196,5 +196,6 @@ Crd read_crd(std::shared_ptr<const Value> document, const Limits& limits = {});
 
 /// A bare schema, for a caller that has no CRD. It is a view of `document`, and faults are passed over.
 Schema read_schema(const Value& document);
+Schema read_schema(Value&&) = delete;
 
 }  // namespace crdgate

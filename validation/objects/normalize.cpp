@@ -50,9 +50,8 @@ class Defaulter {
     }
     if (!value.is_object()) return;
     add_missing(value, schema);
-    value.filter_members([&](std::string_view key, Value& member) {
+    value.for_each_member([&](std::string_view key, Value& member) {
       if (const Schema* member_schema = schema.member(key)) fill(member, *member_schema);
-      return true;
     });
   }
 
@@ -95,10 +94,9 @@ class Defaulter {
     value.position = position;
     grow(sizeof(Member) + value.text().size());
     for (Value& item : value.items()) place(item, position);
-    value.filter_members([&](std::string_view key, Value& member) {
+    value.for_each_member([&](std::string_view key, Value& member) {
       grow(key.size());
       place(member, position);
-      return true;
     });
   }
 

@@ -69,10 +69,9 @@ void collect_values(Value& value, std::vector<Value*>& all) {
     all.push_back(&item);
     collect_values(item, all);
   }
-  value.filter_members([&](std::string_view key, Value& member) {
+  value.for_each_member([&](std::string_view key, Value& member) {
     all.push_back(&member);
     if (key != "openAPIV3Schema") collect_values(member, all);
-    return true;
   });
 }
 

@@ -189,18 +189,15 @@ Value random_object(Dice& dice, const Value& schema) {
 void collect_nodes(Value& schema, bool with_branches, std::vector<Value*>& nodes) {
   if (!schema.is_object()) return;
   nodes.push_back(&schema);
-  schema.filter_members([&](std::string_view key, Value& inner) {
+  schema.for_each_member([&](std::string_view key, Value& inner) {
     if (key == "items" || key == "additionalProperties" || (with_branches && key == "not")) {
       collect_nodes(inner, with_branches, nodes);
     } else if (with_branches && key.ends_with("Of")) {
       for (Value& branch : inner.items()) collect_nodes(branch, with_branches, nodes);
     } else if (key == "properties") {
-      inner.filter_members([&](std::string_view, Value& property) {
-        collect_nodes(property, with_branches, nodes);
-        return true;
-      });
+      inner.for_each_member(
+          [&](std::string_view, Value& property) { collect_nodes(property, with_branches, nodes); });
     }
-    return true;
   });
 }
 

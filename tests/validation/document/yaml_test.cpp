@@ -49,6 +49,8 @@ TEST_CASE("YAML means what it means to kubectl") {
       {"\xEF\xBB\xBFk: \xFF", R"({"k":"�"})"},
       {"\xFF\xFEk\0:\0 \0\xE9\0"s, R"({"k":"é"})"},
       {"\xFE\xFF\0k\0:\0 \0\xE9"s, R"({"k":"é"})"},
+      {"\xFE\xFF\0k\0:\0 \xD8\x3D\xDE\x00\xDE\x00"s, R"({"k":"😀�"})"},
+      {"# caf\xE9\nk: 1", R"({"k":1})"},
       {"---\n# none\n--- # one\na: 1\n---\nnull\n---\r\nb: 2\n---", R"({"a":1}{"b":2})"},
       {"a: 1\n...\nb: 2\n---\nc: 3\n...\n", R"({"a":1}{"c":3})"},
       {R"({"a": 2.0, "b": "\/"} {"c": [1e2]})", R"({"a":2,"b":"/"}{"c":[100]})"},

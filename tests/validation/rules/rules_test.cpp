@@ -263,8 +263,10 @@ TEST_CASE("a CRD with too many schemas is refused before they are built") {
   const auto with_branches = [](std::size_t count) {
     return Value::object({{"anyOf", Value::array(std::vector<Value>(count))}});
   };
-  CHECK(read_schema(with_branches(max_schemas)).combinators->any_of.size() == max_schemas);
-  CHECK_THROWS_AS(read_schema(with_branches(max_schemas + 1)), LimitExceeded);
+  const Value most = with_branches(max_schemas);
+  const Value too_many = with_branches(max_schemas + 1);
+  CHECK(read_schema(most).combinators->any_of.size() == max_schemas);
+  CHECK_THROWS_AS(read_schema(too_many), LimitExceeded);
 }
 
 }  // namespace
