@@ -83,6 +83,7 @@ class UpdateSimulator::Run {
 
     const bool replaces_null = place.before != nullptr && place.before->is_null() && !place.after->is_null();
     if (replaces_null && here.removes) enclosing = here.removes;
+    if (replaces_null && enclosing) record_loss(place, *enclosing);
     const bool replaces_default = here.adds && pair_.diff.changes[*here.adds].former_default != nullptr &&
                                   place.before != nullptr && *place.before != *place.after;
     const bool is_filled_in = place.before == nullptr || replaces_null || replaces_default;
@@ -151,9 +152,13 @@ class UpdateSimulator::Run {
   void record_removal(const ValuePair& place, std::optional<std::size_t> cause) {
     if (!cause) return;
     altered_.push_back(*cause);
+    record_loss(place, *cause);
+  }
+
+  void record_loss(const ValuePair& place, std::size_t cause) {
     const Loss loss = loss_at(place);
     if (loss == Loss::nothing) return;
-    Harm& harm = harms_[*cause];
+    Harm& harm = harms_[cause];
     harm.note(std::min(level_of(loss), exposure_.loss), place.path.str());
     harm.loses_data = harm.loses_data || loss > Loss::empty_object;
   }

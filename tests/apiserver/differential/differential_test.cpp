@@ -161,7 +161,9 @@ void collect_missing_leaves(const Value& before, const Value* after, const Value
     // The API server declares these itself in an embedded resource.
     const bool is_built_in = schema["x-kubernetes-embedded-resource"].boolean() &&
                              (key == "apiVersion" || key == "kind" || key == "metadata");
-    collect_missing_leaves(value, after != nullptr ? after->find(key) : nullptr,
+    const Value* shown = after != nullptr ? after->find(key) : nullptr;
+    const bool is_replaced_null = shown != nullptr && value.is_null() && !shown->is_null();
+    collect_missing_leaves(value, is_replaced_null ? nullptr : shown,
                            declared != nullptr ? *declared : schema["additionalProperties"],
                            declared != nullptr || is_built_in, way, missing);
   }
