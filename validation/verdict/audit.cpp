@@ -1,6 +1,7 @@
 #include "validation/verdict/audit.hpp"
 
 #include "validation/rules/conflicts.hpp"
+#include "validation/rules/former_storage.hpp"
 #include "validation/rules/installed.hpp"
 #include "validation/rules/version_users.hpp"
 #include "validation/rules/webhook_access.hpp"
@@ -63,6 +64,14 @@ Verdict analyze_stored_objects(const Crd& installed, const AnalysisOptions& opti
   FindingSink sink(installed.name, options.limits);
   invalid.report_to(sink, status.complete());
   users.report_to(sink);
+
+  const Plan next_writes = plan_next_writes(installed, meter);
+  for (const PlannedScan& scan : next_writes.scans) {
+    if (!status.complete()) break;
+    DataAtRisk at_risk(next_writes, scan, in_cluster, meter, options.objects_named);
+    status = options.objects->for_each_object(installed, scan.read_at->name, at_risk);
+    at_risk.report_to(sink);
+  }
   return settle(sink.take(), {.proposed = &installed}, {options});
 }
 

@@ -1,0 +1,112 @@
+#include "validation/rules/former_storage.hpp"
+
+#include <fmt/format.h>
+
+#include "validation/document/text.hpp"
+#include "validation/rules/not_checked.hpp"
+
+namespace crdgate {
+
+constexpr Rule stored_data_at_risk{
+    "stored-data-at-risk",
+    Category::defect,
+    Severity::warning,
+    "Objects are still stored in a former storage version, and hold data that the storage version prunes. `crdgate audit --scan-objects` looks for them.",
+    "The data can still be read, but the next write of such an object erases it for good, even a write of a label or of its status.",
+    {.part = Example::Part::crd,
+     .bad = R"(spec:
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object}}
+  - name: v1beta1
+    served: true
+    storage: false
+    schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}
+status: {storedVersions: [v1beta1, v1]})",
+     .good = R"(spec:
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}
+  - name: v1beta1
+    served: true
+    storage: false
+    schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}
+status: {storedVersions: [v1beta1, v1]})",
+     .stored = "{apiVersion: example.com/v1beta1, size: 7}"}};
+
+Plan plan_next_writes(const Crd& installed, WorkMeter& meter) {
+  Plan plan{std::make_unique<const Crd>(installed), std::make_unique<const Crd>(installed)};
+  const Crd& crd = *plan.stored;
+  const Version* storage = plan.proposed->storage_version();
+  if (storage == nullptr || crd.conversion.by_webhook()) return plan;
+  Prover prover(meter);
+  for (const std::string_view name : crd.stored_versions()) {
+    const Version* former = crd.version(name);
+    if (former == nullptr || former->storage) continue;
+    SchemaDiff diff = compare_schemas(crd, *former, *plan.proposed, *storage, prover);
+    std::erase_if(diff.changes, [](const Change& change) { return change.risk != Risk::drops_data; });
+    if (diff.changes.empty()) continue;
+    PlannedScan& scan =
+        plan.scans.emplace_back(PlannedScan{former->served ? former : crd.readable_version(), {}});
+    scan.pairs.push_back({former, storage, VersionPair::Kind::stored, false, std::move(diff)});
+  }
+  return plan;
+}
+
+DataAtRisk::DataAtRisk(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
+                       std::size_t most_named)
+    : crd_(*plan.stored),
+      move_(scan.pairs.front()),
+      judge_(plan, scan, validator, meter),
+      most_named_(most_named),
+      impacts_(move_.diff.changes.size()) {}
+
+void DataAtRisk::add(Value object) {
+  const Value metadata = object["metadata"];
+  record(metadata, judge_.judge(std::move(object)).front());
+}
+
+void DataAtRisk::add_unchecked(const Value& metadata, std::string_view cause) {
+  record(metadata, judge_.judge_unreadable(cause).front());
+}
+
+void DataAtRisk::restart() {
+  impacts_.assign(impacts_.size(), {});
+}
+
+void DataAtRisk::record(const Value& metadata, const Harms& harms) {
+  for (const auto& [change, harm] : harms) impacts_[change].add(metadata, harm, most_named_);
+}
+
+void DataAtRisk::report_to(FindingSink& sink) {
+  const std::string former = quote(move_.before->name);
+  const std::string storage = quote(move_.after->name);
+  for (std::size_t id = 0; id < impacts_.size(); ++id) {
+    Impact& impact = impacts_[id];
+    const Location place{move_.diff.changes[id].field, {}, move_.before->name};
+    if (impact.worst() == HarmLevel::serious) {
+      ObjectTally& objects = impact.harmed.at(HarmLevel::serious).objects;
+      objects.move_to(sink.add(
+          stored_data_at_risk, place,
+          fmt::format(
+              "{} stored as {} will lose data here at the next write, because the storage version {} cannot hold it",
+              count_of(objects.count, "object"), former, storage),
+          fmt::format("Give {} the same field, or clear it in those objects. Then run `{}`.", storage,
+                      migrate_command(crd_.name))));
+    }
+    if (impact.gap.possible == HarmLevel::serious) {
+      sink.add(not_checked, place,
+               fmt::format("{} may be stored as {} and lose data here at the next write ({}): {}",
+                           count_of(impact.unchecked.count, "object"), former, impact.unchecked.names(),
+                           impact.gap.cause),
+               impact.gap.fix.empty() ? fmt::format("Run `{} --dry-run`.", migrate_command(crd_.name))
+                                      : impact.gap.fix);
+    }
+  }
+}
+
+}  // namespace crdgate
