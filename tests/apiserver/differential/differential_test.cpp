@@ -208,11 +208,17 @@ class Upgrade {
     const Crd crd = read_crd(installed_);
     for (int i = 0; i < 12; ++i) {
       const Value object = widget(fmt::format("w{}", i), random_value(dice_, old_schema_));
+      const std::string kubectls_refusal =
+          refusal_of("POST", widgets() + "?dryRun=All&fieldValidation=Strict", object);
       const std::string refusal = refusal_of("POST", widgets(), object);
-      const std::string prediction = first_error(SampleChecker(setting()).check({object}, crd));
-      INFO(fmt::format("seed {}\nserver: {}\ncrdgate: {}\nschema: {}\nspec: {}", seed_, refusal, prediction,
-                       to_json(old_schema_), to_json(object["spec"])));
-      CHECK(prediction.empty() == refusal.empty());
+      Findings findings = SampleChecker(setting()).check({object}, crd);
+      const std::string any_error = first_error(findings);
+      std::erase_if(findings, [](const Finding& one) { return one.rule->id == "sample-field-dropped"; });
+      INFO(fmt::format("seed {}\nserver: {}\nif strict: {}\ncrdgate: {}\nschema: {}\nspec: {}", seed_,
+                       refusal, kubectls_refusal, any_error, to_json(old_schema_), to_json(object["spec"])));
+      CHECK(first_error(findings).empty() == refusal.empty());
+      // Before 1.25 the server ignores `fieldValidation`.
+      if (control_plane().release() >= Release{25}) CHECK(any_error.empty() == kubectls_refusal.empty());
     }
   }
 
