@@ -10,6 +10,7 @@
 #include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/names.hpp"
+#include "validation/rules/built_in_names.hpp"
 #include "validation/rules/bundles.hpp"
 
 namespace crdgate {
@@ -58,16 +59,13 @@ Manifests read_exported_file(const FoundFile& file) {
           "not read, since its name does not end in .yaml, .yml or .json. Give it an --objects of its own, or move it out of the folder");
     }
     source.bytes = read_file(file.path);
-    if (trim(source.bytes).empty()) {
-      throw FileError(label, {},
-                      fmt::format("empty, as after an export that failed. {}, or write [] if there are none",
-                                  how_to_export));
-    }
   } catch (const FileError& error) {
     refuse({}, error.cause);
     return manifests;
   }
+  bool is_empty = true;
   const auto inspect = [&](const Document& document) {
+    is_empty = false;
     // One error is enough for a file, which may hold thousands of objects with the same fault.
     if (!manifests.complete) return;
     const auto warning = std::ranges::find_if(document.yaml_warnings, loses_text);
@@ -80,11 +78,22 @@ Manifests read_exported_file(const FoundFile& file) {
     }
   };
   manifests.parse(source, {.inspect = inspect, .arrays_hold_objects = true});
+  if (is_empty && manifests.complete)
+    refuse({}, fmt::format("empty, as after an export that failed. {}, or write [] if there are none",
+                           how_to_export));
   return manifests;
 }
 
-/// An object that has a uid comes from a cluster, where its kind exists. Any other may have been written by
-/// hand.
+/// `kubectl get all` and `kubectl get crd` print no custom resource, whatever is stored.
+bool holds_only_built_in_kinds(const Manifests& manifests) {
+  const auto is_built_in = [](const ObjectManifest& object) {
+    const std::string_view group = object.group_and_kind().first;
+    return group.find('.') == std::string_view::npos || built_in_group_named(group) != nullptr;
+  };
+  return !(manifests.objects.empty() && manifests.crds.empty()) &&
+         std::ranges::all_of(manifests.objects, is_built_in);
+}
+
 void refuse_misspelt_kinds(Manifests& manifests, std::span<const CrdManifest> installed) {
   std::vector<const Crd*> crds;
   std::set<std::pair<std::string_view, std::string_view>> seen;
@@ -94,7 +103,7 @@ void refuse_misspelt_kinds(Manifests& manifests, std::span<const CrdManifest> in
   }
   for (const ObjectManifest& object : manifests.objects) {
     const Value& value = object.document.value;
-    if (!value["metadata"]["uid"].is_null() || !seen.insert(object.group_and_kind()).second) continue;
+    if (!seen.insert(object.group_and_kind()).second) continue;
     if (const Crd* meant = crd_meant_by(value, crds)) {
       manifests.add_error(
           {object.file, value.position,
@@ -115,6 +124,14 @@ Manifests read_exported_objects(std::span<const std::string> paths, std::span<co
   Manifests manifests;
   for (Manifests& of_file : of_files) manifests.append(std::move(of_file));
   if (manifests.complete) refuse_misspelt_kinds(manifests, installed);
+  const bool has_crd_in_built_in_group = std::ranges::any_of(installed, [](const CrdManifest& manifest) {
+    return built_in_group_named(manifest.crd.group) != nullptr;
+  });
+  if (manifests.complete && !has_crd_in_built_in_group && holds_only_built_in_kinds(manifests))
+    manifests.add_error(
+        {.cause = fmt::format(
+             "--objects holds only kinds of Kubernetes itself, and no custom resource. {}, or write [] if there are none",
+             how_to_export)});
   for (const std::string& path : paths) {
     if (find_files({&path, 1}, {}, everything).empty())
       manifests.add_error(

@@ -61,7 +61,8 @@ TEST_CASE("--objects reads an array, as jq leaves one") {
              has_text("prod/nightly"));
   CHECK(removal.against_text("[" + backup_as_json("{copies: 1}") + "]").ok());
   CHECK(removal.against_text("[]").ok());
-  CHECK(removal.against_text("[{apiVersion: example.com/v1, kind: Backups, metadata: {uid: a}}]").ok());
+  CHECK(removal.against_text("[{apiVersion: example.com/v1, kind: Restore}, {apiVersion: v1, kind: Pod}]")
+            .ok());
   CHECK(removal.against_text("{apiVersion: v1, kind: List, items: [], metadata: {continue: ''}}").ok());
 
   removal.write("array.json", "[" + to_json(parse_documents(valid_crd).at(0).value) + "]");
@@ -74,6 +75,10 @@ TEST_CASE("--objects refuses an export that failed, was cut short, or holds no o
   const std::string list = "apiVersion: v1\nkind: List\nmetadata: {}\nitems: ";
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "empty"},
+           {"# None.\n---\n", "empty"},
+           {valid_crd, "no custom resource"},
+           {"{apiVersion: v1, kind: ConfigMap}", "no custom resource"},
+           {"{apiVersion: example.com/v1, kind: backup, metadata: {uid: a}}", "Did you mean"},
            {"NAME      AGE\nnightly   3d\n", "no apiVersion or no kind"},
            {"{metadata: {name: nightly}, spec: {storage: s3}}", "no apiVersion or no kind"},
            {with(harmed, "Backup", "BACKUP"), "Did you mean"},
