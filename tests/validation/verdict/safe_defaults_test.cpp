@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/validation/updates.hpp"
 #include "validation/changes/plan.hpp"
 #include "validation/verdict/reply.hpp"
@@ -59,14 +60,25 @@ TEST_CASE("allow-until ends the waivers that name a generation") {
        {"crdgate.dev/allow: crd-deleted@3, crdgate.dev/allow-until: '2026-01-01T00:00:00Z'", true},
        {"crdgate.dev/allow: crd-deleted@3, crdgate.dev/allow-until: '2026-01-01T00:30:00+01:00'", true},
        {"crdgate.dev/allow: crd-deleted@3, crdgate.dev/allow-until: tomorrow", true},
-       {"crdgate.dev/allow: crd-deleted, crdgate.dev/allow-until: '2020-01-01T00:00:00Z'", false},
-       // As the first release printed it.
-       {"crdgate.dev/allow: crd-deleted@3", false}}));
+       {"crdgate.dev/allow: crd-deleted, crdgate.dev/allow-until: '2020-01-01T00:00:00Z'", false}}));
   Scenario deletion;
   deletion.install(annotated(with_note, annotations));
   deletion.store.add("{}");
   INFO(annotations);
   CHECK(deletion.verdict().denies() == is_denied);
+}
+
+TEST_CASE("a waiver as release 0.1.0 printed it, with no end, still counts") {
+  const std::string entries =
+      content_of(CRDGATE_SOURCE_DIR "/tests/validation/verdict/fixtures/waiver-0.1.0.txt");
+  Scenario scenario;
+  scenario.install(annotated("{type: object, properties: {zone: {type: string}}}",
+                             fmt::format("crdgate.dev/allow: '{}'", entries)));
+  scenario.create(Example::Part::field, without_note);
+  scenario.store.add("{spec: {zone: north}}");
+  CHECK(scenario.summary().empty());
+  scenario.proposed.reset();
+  CHECK(scenario.verdict().denies());
 }
 
 TEST_CASE("a printed waiver lasts an hour, and revives none that has ended") {
