@@ -20,6 +20,7 @@ class FileObjects : public ObjectSource {
   explicit FileObjects(const Manifests& stored);
 
   ListStatus for_each_object(const Crd& crd, std::string_view version, ObjectSink& sink) override;
+  bool is_export() const override { return true; }
   ListStatus count_objects(const Crd& crd, std::string_view version, std::size_t samples, std::size_t& count,
                            const std::function<void(Value)>& visit) override;
 

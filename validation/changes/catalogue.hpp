@@ -545,6 +545,71 @@ x-kubernetes-validations:
      .stored = "spec: [2, 1]"},
 };
 
+inline constexpr Rule invalid_at_other_version{
+    "invalid-at-other-version",
+    Category::upgrade,
+    Severity::error,
+    "With no conversion webhook, stored objects come to show values at a version that it refuses: a field that it now declares, or a default or a removal in the version that they are stored at.",
+    "Those objects can no longer be applied or restored through that version. It is an error for the objects that are applied through it, and a warning for any other.",
+    {.part = Part::spec,
+     .bad = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: string}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: integer}
+)",
+     .good = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: string}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: string}
+)",
+     .before = R"(
+versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          size: {type: string}
+  - name: v2
+    served: true
+    schema:
+      openAPIV3Schema: {type: object}
+)",
+     .stored = R"(
+metadata:
+  name: one
+  managedFields: [{manager: flux, operation: Apply, apiVersion: example.com/v2}]
+size: large
+)"}};
+
 inline constexpr Rule field_no_longer_described{
     "field-no-longer-described",
     Category::upgrade,
@@ -808,7 +873,7 @@ inline constexpr std::array data_rules{&field_removed,           &field_retyped,
                                        &last_version_unserved};
 inline constexpr std::array value_rules{&field_newly_required, &enum_narrowed,          &constraint_tightened,
                                         &combinator_changed,   &list_items_made_unique, &scale_paths_changed,
-                                        &default_changed,      &cel_rule_changed,       &cel_input_changed};
+                                        &default_changed,      &cel_rule_changed,       &cel_input_changed, &invalid_at_other_version};
 inline constexpr std::array version_end_rules{&version_dropped};
 inline constexpr std::array behaviour_rules{&field_no_longer_described, &merge_type_changed,
                                             &subresource_changed,       &name_dropped,

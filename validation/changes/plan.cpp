@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <iterator>
 #include <limits>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "validation/changes/catalogue.hpp"
 #include "validation/changes/compare_surface.hpp"
 #include "validation/changes/harmless_surface.hpp"
+#include "validation/changes/compare_cel.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -107,6 +109,8 @@ class Planner {
     pair.diff.harmless.clear();
 
     std::vector<Change> found = std::exchange(pair.diff.changes, {});
+    const auto alters_a_value = [](const Change& change) { return change.alteration != Alteration::none && change.alteration != Alteration::reinterprets; };
+    if (std::ranges::any_of(found, alters_a_value)) altered_versions_.insert(before.name);
     const std::size_t in_schema = found.size();
     std::ranges::move(compare_subresources(old_, before, after, prover_), std::back_inserter(found));
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -138,6 +142,7 @@ class Planner {
     follow_to_other_versions(*seen_at);
     for (const Version& version : old_.versions) {
       if (&version != seen_at && is_stored(version)) follow_former_storage(version);
+      if (is_stored(version)) follow_to_views(version);
     }
   }
 
@@ -206,6 +211,52 @@ class Planner {
       if (const Version* successor = widest_served_version(from))
         add_move(from, *successor, PairKind::stored, Route::Kind::clients_move);
     }
+  }
+
+  /// What an object shows at a version is what its stored version holds. So it can become invalid there although that
+  /// version refuses nothing new: by a default or a removal in the stored version, or by a field that it now shows.
+  void follow_to_views(const Version& stored) {
+    const Version* kept = new_.version(stored.name);
+    if (kept == nullptr || old_.conversion.by_webhook()) return;
+    for (const Version& view : new_.versions) {
+      const Version* old_view = old_.version(view.name);
+      if (&view == kept || !view.served || !view.schema || !serves(old_, &view)) continue;
+      if (has_same_schema(view, *kept) && has_same_schema(*old_view, stored)) continue;
+      if (!altered_versions_.contains(stored.name) && !shows_more(stored, *old_view, view)) continue;
+      VersionPair pair{&stored, &view, is_in_use(*old_view, view) ? PairKind::in_use : PairKind::written_through, true,
+                       {std::make_unique<DiffNode>(DiffNode{.schema = view.schema.get()})}, kept};
+      Change& change = pair.diff.changes.emplace_back(
+          Change{.rule = &changes::invalid_at_other_version,
+                 .risk = Risk::refuses_values,
+                 .field = ".",
+                 .position = view.schema->source.position(),
+                 .version = view.name,
+                 .what = fmt::format("objects that are stored as {} show other values at {}", quote(stored.name), quote(view.name)),
+                 .fix = "Make the same change in both versions.",
+                 .refused = fmt::format("what the objects that are stored as {} show there", quote(stored.name)),
+                 .node = pair.diff.root.get(),
+                 .alteration = Alteration::rewrites});
+      collect_rules(*view.schema, change.cel_rules);
+      add(std::move(pair));
+    }
+  }
+
+  static bool has_same_schema(const Version& one, const Version& other) {
+    return one.schema && other.schema && one.schema->source.reads_like(other.schema->source);
+  }
+
+  /// Whether the new form of a version shows a part of the `stored` version that its old form pruned.
+  bool shows_more(const Version& stored, const Version& old_view, const Version& view) {
+    if (has_same_schema(old_view, view)) return false;
+    const auto hidden_by = [&](const Crd& crd, const Version& version) {
+      std::set<std::pair<std::string, const Rule*>> hidden;
+      for (Change& change : compare_schemas(old_, stored, crd, version, prover_).changes) {
+        if (drops_data(change)) hidden.emplace(std::move(change.field), change.rule);
+      }
+      return hidden;
+    };
+    const auto hidden_before = hidden_by(old_, old_view);
+    return !hidden_before.empty() && !std::ranges::includes(hidden_by(new_, view), hidden_before);
   }
 
   std::ptrdiff_t count_losses(const Version& from, const Crd& crd, const Version& to) {
@@ -313,6 +364,8 @@ class Planner {
   Detail detail_;
   bool has_cluster_;
   std::vector<std::string_view> stored_versions_;
+  /// The versions in which the update prunes or fills in a value.
+  std::set<std::string_view> altered_versions_;
 };
 
 }  // namespace

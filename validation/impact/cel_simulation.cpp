@@ -29,7 +29,7 @@ void CelSimulator::simulate(const Value& before, const Value& after, std::span<c
       ChangeIds causes = candidates_for(violation, altered);
       const auto is_new_rule = [&](std::size_t id) { return is_rule_change(id); };
       if (violation.exceeds_write_budget || std::ranges::none_of(causes, is_new_rule)) {
-        if (causes.empty() || occurs(violation, write, before, *pair_.before, under_old_rules)) return;
+        if (causes.empty() || occurs(violation, write, before, pair_.baseline(), under_old_rules)) return;
       } else if (causes.size() > 1 && occurs(violation, write, before, *pair_.after, without_alterations)) {
         // The new rule is enough alone.
         std::erase_if(causes, std::not_fn(is_new_rule));

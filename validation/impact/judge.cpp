@@ -53,6 +53,11 @@ Gap gap_of_unstored_default(const Crd& crd, const Version& version, HarmLevel po
           revision_of(crd.metadata()))};
 }
 
+Gap gap_of_unknown_appliers() {
+  return {HarmLevel::serious, "the export has no managedFields, which tell the versions that an object is applied through",
+          "Export the objects with kubectl get --show-managed-fields."};
+}
+
 std::string fix_for_hidden(const Version& wanted) {
   return wanted.served ? fmt::format("Export the objects at the version {}.", quote(wanted.name))
                        : fmt::format("Serve the version {} again, so that the objects can be read there.",
@@ -109,8 +114,8 @@ HarmLevel worst_harm_of(const Change& change, const Exposure& exposure) {
   return std::min(change.worst_harm, change.risk == Risk::drops_data ? exposure.loss : exposure.violation);
 }
 
-Judge::Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter)
-    : plan_(plan), scan_(scan), meter_(meter) {
+Judge::Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter, bool is_export)
+    : plan_(plan), scan_(scan), meter_(meter), is_export_(is_export) {
   if (scan.reads_only_metadata() || scan.needs_round_trips()) return;
   for (const VersionPair& pair : scan.pairs) simulators_.emplace_back(plan, pair, validator, meter);
 }
@@ -129,10 +134,19 @@ std::vector<Harms> Judge::judge_unreadable(std::string_view cause) const {
   return harms;
 }
 
+/// An object with a `uid` was in a cluster, where it had `managedFields`. One without was written by hand.
+bool Judge::hides_its_appliers(const Value& metadata) const {
+  return is_export_ && !metadata["uid"].is_null() && metadata["managedFields"].is_null();
+}
+
 Harms Judge::judge_pair(std::size_t number, Value object) {
   const VersionPair& pair = scan_.pairs[number];
-  if (pair.kind == VersionPair::Kind::ended)
-    return judge_end_of_version(pair, object["metadata"], *plan_.stored);
+  const bool has_unknown_appliers = hides_its_appliers(object["metadata"]);
+  if (pair.kind == VersionPair::Kind::ended) {
+    Harms harms = judge_end_of_version(pair, object["metadata"], *plan_.stored);
+    if (has_unknown_appliers && harms.empty()) harms[0].gap = gap_of_unknown_appliers();
+    return harms;
+  }
 
   const Crd& crd = *plan_.stored;
   const std::string shown_at(version_of(object["apiVersion"]));
@@ -167,6 +181,12 @@ Harms Judge::judge_pair(std::size_t number, Value object) {
         harms[id].gap =
             gap_of_unstored_default(crd, *scan_.read_at, worst_harm_of(pair.diff.changes[id], exposure));
       }
+    }
+    for (auto& [id, harm] : harms) {
+      const Change& change = pair.diff.changes[id];
+      const bool is_worse_if_applied = harm.level == HarmLevel::minor && change.worst_harm == HarmLevel::serious &&
+                                       (harm.loses_data ? exposure.loss : exposure.violation) != HarmLevel::serious;
+      if (has_unknown_appliers && is_worse_if_applied) harm.gap = gap_of_unknown_appliers();
     }
     if (shown_at != pair.before->name) mark_hidden_changes(number, shown_at, exposure, harms);
   } catch (const LimitExceeded& limit) {

@@ -11,8 +11,8 @@ namespace crdgate {
 /// The one place that says what the changes of a plan do to an object. It does no I/O, and counts nothing.
 class Judge {
  public:
-  /// All of these must outlive the judge.
-  Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter);
+  /// All of these must outlive the judge. `is_export` is as in ObjectSource.
+  Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter, bool is_export);
 
   /// The harms for each pair of the scan. The object is at the version that its `apiVersion` names, and may
   /// be reduced by `projection_for`. Throws JobStopped.
@@ -23,12 +23,14 @@ class Judge {
 
  private:
   Harms judge_pair(std::size_t number, Value object);
+  bool hides_its_appliers(const Value& metadata) const;
   void mark_hidden_changes(std::size_t number, const std::string& shown_at, const Exposure& exposure,
                            Harms& harms);
 
   const Plan& plan_;
   const PlannedScan& scan_;
   WorkMeter& meter_;
+  bool is_export_;
   std::vector<UpdateSimulator> simulators_;
   /// For a pair's number and another version: the changes to what an object does not show at that version.
   std::map<std::pair<std::size_t, const Version*>, ChangeIds> hidden_changes_;

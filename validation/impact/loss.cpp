@@ -106,6 +106,11 @@ Loss loss_at(const ValuePair& place) {
   return loss == Loss::data ? loss_by_change_at(place) : loss;
 }
 
+Loss loss_by_filling_null_at(const ValuePair& place) {
+  const bool had_default = place.old_schema != nullptr && place.old_schema->default_value != nullptr;
+  return had_default || place.step.kind == Step::Kind::items ? loss_by_change_at(place) : loss_at(place);
+}
+
 Loss loss_by_change_at(const ValuePair& place) {
   return is_deprecated_status(place) ? Loss::deprecated_status : Loss::data;
 }

@@ -53,11 +53,11 @@ class LossSearch {
  private:
   void compare(const ValuePair& place) {
     const Value& before = *place.before;
-    if (place.after == nullptr || before.is_null() != place.after->is_null()) {
-      // An item is data by being there, even an empty one. But a default may fill in a null, as in a field.
-      const bool is_filled_in = place.after != nullptr && before.is_null() && place.old_schema != nullptr;
-      const bool loses_item = place.step.kind == Step::Kind::items && !is_filled_in;
-      record(place, loses_item ? loss_by_change_at(place) : loss_at(place));
+    const bool is_item = place.step.kind == Step::Kind::items;
+    if (place.after != nullptr && before.is_null() && !place.after->is_null()) {
+      record(place, loss_by_filling_null_at(place));
+    } else if (place.after == nullptr || before.is_null() != place.after->is_null()) {
+      record(place, is_item ? loss_by_change_at(place) : loss_at(place));
     } else if (before.is_object() && place.after->is_object()) {
       for (const auto& [key, value] : before.members()) compare_member(place, key, value);
     } else if (before.is_array() && place.after->is_array()) {

@@ -43,11 +43,10 @@ class ObjectScan final : public ObjectSink {
   using Observer = std::function<void(const ScanResult&, ScanNews)>;
 
   /// The references must outlive the scan. It goes on from `earlier`, and keeps the names of up to
-  /// `most_named` objects for each change. A scan that needs round trips can take no object without a
-  /// `converter`.
+  /// `most_named` objects for each change. `source` is null if there is none.
   ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
              std::size_t most_named, ScanResult earlier, Observer observe,
-             std::unique_ptr<Converter> converter = nullptr);
+             ObjectSource* source);
 
   const Projection* projection() const override { return &projection_; }
   bool needs_only_metadata() const override { return scan_.reads_only_metadata(); }

@@ -33,6 +33,7 @@ void add_metadata(Projection& root, bool needs_appliers) {
   metadata->members["resourceVersion"] = std::make_unique<Projection>();
   metadata->members["managedFields"] = nullptr;
   if (!needs_appliers) return;
+  metadata->members["uid"] = std::make_unique<Projection>();
   metadata->members["annotations"] = std::make_unique<Projection>();
   auto entries = std::make_unique<Projection>(Projection{.items = std::make_unique<Projection>()});
   entries->items->members["fieldsV1"] = nullptr;

@@ -63,7 +63,7 @@ class UpdateSimulator::Run {
 
   Harms finish() && {
     const Path root;
-    walk({&before_, &after_, pair_.before->schema.get(), pair_.after->schema.get(), root},
+    walk({&before_, &after_, pair_.baseline().schema.get(), pair_.after->schema.get(), root},
          pair_.diff.root.get(), std::nullopt);
     if (pair_.validates && pair_.after->scale() != nullptr) check_scale(*pair_.after->scale());
     rules_.simulate(before_, after_, altered_, exposure_, harms_);
@@ -83,7 +83,7 @@ class UpdateSimulator::Run {
 
     const bool replaces_null = place.before != nullptr && place.before->is_null() && !place.after->is_null();
     if (replaces_null && here.removes) enclosing = here.removes;
-    if (replaces_null && enclosing) record_loss(place, *enclosing);
+    if (replaces_null && enclosing) record_loss(place, loss_by_filling_null_at(place), *enclosing);
     const bool replaces_default = here.adds && pair_.diff.changes[*here.adds].former_default != nullptr &&
                                   place.before != nullptr && *place.before != *place.after;
     const bool is_filled_in = place.before == nullptr || replaces_null || replaces_default;
@@ -152,12 +152,11 @@ class UpdateSimulator::Run {
   void record_removal(const ValuePair& place, std::optional<std::size_t> cause) {
     if (!cause) return;
     altered_.push_back(*cause);
-    record_loss(place, *cause);
+    record_loss(place, loss_at(place), *cause);
   }
 
-  void record_loss(const ValuePair& place, std::size_t cause) {
-    const Loss loss = loss_at(place);
-    if (loss == Loss::nothing) return;
+  void record_loss(const ValuePair& place, Loss loss, std::size_t cause) {
+    if (loss == Loss::nothing || exposure_.loss == HarmLevel::none) return;
     Harm& harm = harms_[cause];
     harm.note(std::min(level_of(loss), exposure_.loss), place.path.str());
     harm.loses_data = harm.loses_data || loss > Loss::empty_object;
@@ -238,8 +237,8 @@ class UpdateSimulator::Run {
       std::vector<std::size_t>& hashes = old_violations_.emplace();
       ViolationSink sink =
           ViolationSink::passing_to([&hashes](const Violation& old) { hashes.push_back(hash_of(old)); });
-      validator_.check_keywords(before_, *pair_.before, sink);
-      check_status_requirement(*pair_.before, sink);
+      validator_.check_keywords(before_, pair_.baseline(), sink);
+      check_status_requirement(pair_.baseline(), sink);
       std::ranges::sort(hashes);
     }
     return std::ranges::binary_search(*old_violations_, hash_of(violation));
@@ -277,7 +276,17 @@ Value UpdateSimulator::updated(Value object) {
   return convert(std::move(object), *plan_.proposed, *pair_.after, meter_).value();
 }
 
+Harms UpdateSimulator::simulate_view(const Value& stored, const Exposure& exposure) {
+  const Crd& old_crd = *plan_.stored;
+  const Value shown_before = updated(convert(stored, old_crd, *old_crd.version(pair_.after->name), meter_).value());
+  const Value shown_after = updated(convert(stored, *plan_.proposed, *pair_.stored_at, meter_).value());
+  if (shown_before == shown_after) return {};
+  // What the stored version loses is charged to its own changes.
+  return Run(*this, shown_before, shown_after, {HarmLevel::none, exposure.violation}).finish();
+}
+
 Harms UpdateSimulator::simulate(const Value& before, const Exposure& exposure) {
+  if (pair_.stored_at != nullptr) return simulate_view(before, exposure);
   if (!index_.alters_values() && pair_.before->name == pair_.after->name)
     return Run(*this, before, before, exposure).finish();
   return Run(*this, before, updated(before), exposure).finish();

@@ -26,6 +26,7 @@ class UpdateSimulator {
   class Run;
 
   Value updated(Value object);
+  Harms simulate_view(const Value& stored, const Exposure& exposure);
 
   const Plan& plan_;
   const VersionPair& pair_;

@@ -33,12 +33,6 @@ std::optional<ListStatus> status_without_listing(const Crd& crd, const Version* 
   return std::nullopt;
 }
 
-/// Null if the scan needs none, or there is none.
-std::unique_ptr<Converter> converter_for(const Plan& plan, std::size_t number, const ScanOptions& options) {
-  const bool is_wanted = plan.scans[number].needs_round_trips() && options.objects != nullptr;
-  return is_wanted ? options.objects->converter_for(*plan.stored) : nullptr;
-}
-
 /// One scan of a plan, and the source that feeds it.
 class ScanRun {
  public:
@@ -53,7 +47,7 @@ class ScanRun {
             [&options, number](const ScanResult& result, ScanNews news) {
               if (options.observe) options.observe(number, result, news);
             },
-            converter_for(plan, number, options)) {}
+            options.objects) {}
 
   /// Lists the objects, unless an earlier list is complete.
   void start() {

@@ -73,8 +73,7 @@ class RequestWaivers {
     if (request.stored != nullptr) {
       generation_ = request.stored->generation();
       stored_ = newest_of(standing_waivers(*request.stored, options.now));
-      if (has_waiver_time_passed(*request.stored, options.now))
-        ended_ = newest_of(parse_waivers(request.stored->annotation(waiver_annotation)));
+      written_ = newest_of(parse_waivers(request.stored->annotation(waiver_annotation)));
     }
     if (request.proposed == nullptr) return;
     arriving_ = newest_of(parse_waivers(request.proposed->annotation(waiver_annotation)));
@@ -90,10 +89,10 @@ class RequestWaivers {
 
   /// For a finding that none covers: why a waiver that names it does not count. Else empty.
   std::string_view excuse_for(const Finding& finding) const {
-    if (find(ended_, finding) != nullptr) return " (its waiver has ended)";
-    return find(arriving_, finding) != nullptr
-               ? " (a waiver in the new manifest does not cover stored objects)"
-               : "";
+    const Waiver* written = find(written_, finding);
+    if (written != nullptr && written->generation) return " (its waiver has ended)";
+    const bool is_from_manifest = written != nullptr || find(arriving_, finding) != nullptr;
+    return is_from_manifest ? " (a waiver that came with the manifest does not cover stored objects)" : "";
   }
 
  private:
@@ -105,7 +104,8 @@ class RequestWaivers {
 
   std::optional<std::int64_t> generation_;
   std::vector<Waiver> stored_;
-  std::vector<Waiver> ended_;
+  /// All the entries on the stored CRD, also those that do not count.
+  std::vector<Waiver> written_;
   std::vector<Waiver> arriving_;
 };
 

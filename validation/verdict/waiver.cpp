@@ -38,6 +38,19 @@ std::size_t entry_length(std::string_view text) {
   return text.size();
 }
 
+/// Whether every field manager that owns the annotation also owns a part of `spec`, as an installer does and
+/// `kubectl annotate` does not.
+bool came_with_manifest(const Crd& stored) {
+  const std::string key = "f:" + std::string(waiver_annotation);
+  std::size_t owners = 0;
+  for (const Value& entry : stored.metadata()["managedFields"].items()) {
+    if (entry["fieldsV1"]["f:metadata"]["f:annotations"].find(key) == nullptr) continue;
+    if (entry["fieldsV1"].find("f:spec") == nullptr) return false;
+    ++owners;
+  }
+  return owners > 0;
+}
+
 }  // namespace
 
 bool Waiver::covers(const Finding& finding, std::optional<std::int64_t> stored_generation) const {
@@ -72,8 +85,9 @@ bool has_waiver_time_passed(const Crd& crd, std::optional<std::chrono::sys_secon
 std::vector<Waiver> standing_waivers(const Crd& stored, std::optional<std::chrono::sys_seconds> now) {
   std::vector<Waiver> waivers = parse_waivers(stored.annotation(waiver_annotation));
   const bool is_late = has_waiver_time_passed(stored, now);
+  const bool is_from_manifest = came_with_manifest(stored);
   std::erase_if(waivers, [&](const Waiver& waiver) {
-    return waiver.generation && (is_late || *waiver.generation < stored.generation());
+    return waiver.generation ? is_late || *waiver.generation < stored.generation() : is_from_manifest;
   });
   return waivers;
 }

@@ -94,6 +94,37 @@ TEST_CASE("harm through any other version is an error only for an object that is
   CHECK(upgrade_findings(scenario) == severity + finding);
 }
 
+TEST_CASE("a change of the stored version is tried at the version that an object is applied through") {
+  std::string defaulted = version("v1", both, true);
+  defaulted.replace(defaulted.find("type: string"), 0, "default: a, ");
+  std::string exclusive = version("v2", served, true);
+  exclusive.replace(exclusive.find("type: object"), 0, "oneOf: [{required: [id]}, {required: [size]}], ");
+  VersionedScenario scenario({version("v1", both, true), exclusive}, {defaulted, exclusive}, "[v1]");
+  Value& object = scenario.store.objects.front();
+  object.set("metadata", yaml(written_by("flux", "Apply", "v2")));
+  CHECK(upgrade_findings(scenario) == "error invalid-at-other-version . at ., warning default-changed .id");
+  object.set("metadata", yaml(written_by("flux", "Apply", "v1")));
+  CHECK(upgrade_findings(scenario) == "warning invalid-at-other-version . at ., warning default-changed .id");
+  object.erase("size");
+  CHECK(upgrade_findings(scenario) == "warning default-changed .id");
+}
+
+TEST_CASE("an export with no managedFields cannot tell which version an object is applied through") {
+  struct Export : FakeStore {
+    bool is_export() const override { return true; }
+  } files;
+  const std::string stored = version("v1", both, true);
+  VersionedScenario scenario({stored, version("v1beta1", served, true)}, {stored, GENERATE(version("v1beta1", unserved, true), version("v1beta1", served, false))}, "[v1]");
+  scenario.options.objects = &files;
+  files.add("{metadata: {name: one, uid: a1}, size: 3}");
+  REQUIRE(scenario.verdict().denies());
+  CHECK_THAT(scenario.verdict().findings.front().fix, has_text("--show-managed-fields"));
+  files.objects.front().find("metadata")->set("managedFields", yaml("[{manager: flux, operation: Apply, apiVersion: example.com/v1}]"));
+  CHECK_FALSE(scenario.verdict().denies());
+  files.objects.front().set("metadata", yaml("{name: written-by-hand}"));
+  CHECK_FALSE(scenario.verdict().denies());
+}
+
 TEST_CASE("an object at a version that cannot show the field was not read") {
   const std::string smaller = version("v1beta1", served, false);
   VersionedScenario scenario({version("v1", both, true), smaller}, {version("v1", both, false), smaller},

@@ -42,7 +42,7 @@ TEST_CASE("a waiver that arrives with the update covers its faults, and no harm 
       "crdgate.dev/allow: 'field-removed,bounds-unsatisfiable'"));
   scenario.store.add("{spec: {note: precious}}");
   CHECK(scenario.summary() == Lines{"error field-removed .spec.note"});
-  CHECK_THAT(denial_of(scenario), has_text("a waiver in the new manifest does not cover stored objects"));
+  CHECK_THAT(denial_of(scenario), has_text("a waiver that came with the manifest does not cover stored objects"));
 
   scenario.store.objects.clear();
   scenario.store.objects_reading = {ListStatus::Outcome::not_allowed, "a cause", "A fix."};
@@ -52,6 +52,19 @@ TEST_CASE("a waiver that arrives with the update covers its faults, and no harm 
 
   scenario.install(annotated(with_note, "crdgate.dev/allow: field-removed"));
   CHECK(scenario.summary().empty());
+}
+
+TEST_CASE("a waiver that an earlier release brought covers no harm either") {
+  const auto& [owned_too, is_denied] = GENERATE(table<std::string, bool>({{"'f:spec': {},", true}, {"", false}}));
+  Value installed = annotated(with_note, "crdgate.dev/allow: field-removed");
+  installed.find("metadata")->set("managedFields", yaml(fmt::format("[{{fieldsV1: {{{} 'f:metadata': {{'f:annotations': {{'f:crdgate.dev/allow': {{}}}}}}}}}}]", owned_too)));
+  Scenario scenario;
+  scenario.install(installed);
+  scenario.create(Example::Part::field, without_note);
+  scenario.store.add("{spec: {note: precious}}");
+  REQUIRE(scenario.verdict().denies() == is_denied);
+  // The printed command makes its user the annotation's owner, so it must not keep the vendor's entry.
+  if (is_denied) CHECK_THAT(denial_of(scenario), has_text(" crdgate.dev/allow=field-removed:.spec.note@3 "));
 }
 
 TEST_CASE("allow-until ends the waivers that name a generation") {
