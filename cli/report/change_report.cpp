@@ -25,7 +25,8 @@ std::vector<ReportedChange> reported_changes(const Results& results) {
     for (const Change* change : checked.verdict.plan->changes()) {
       const auto judged = findings.find(change);
       const Finding* finding = judged != findings.end() ? judged->second : nullptr;
-      // `invalid-at-other-version` only follows from other changes, so it is listed for the harm that it does.
+      // `invalid-at-other-version` only follows from other changes, so it is listed for the harm that it
+      // does.
       if (change->rule == &changes::invalid_at_other_version && finding == nullptr) continue;
       reported.push_back(
           {checked.name, change,

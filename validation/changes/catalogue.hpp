@@ -235,7 +235,7 @@ inline constexpr Rule conversion_loses_data{
     "conversion-loses-data",
     Category::upgrade,
     Severity::error,
-    "Storage moves to another version, and the conversion webhook loses or changes a stored value on the way there and back, or refuses an object.",
+    "Storage, or kubectl, moves to another version, and the conversion webhook loses or changes a stored value on the way there and back, or refuses an object.",
     "Objects look whole until their next write, which stores what the webhook made of them. An object that it refuses can no longer be written.",
     {.part = Part::spec,
      .bad = R"(
@@ -818,7 +818,7 @@ inline constexpr Rule conversion_untried{
     "conversion-untried",
     Category::upgrade,
     Severity::warning,
-    "Storage moves through a conversion webhook that cannot be asked yet: the same update brings the webhook or the version, or there are only files.",
+    "Storage, or kubectl, moves through a conversion webhook that cannot be asked yet: the same update brings the webhook or the version, or there are only files.",
     "If the webhook loses a value, each object loses it on its next write.",
     {.part = Part::spec,
      .bad = R"(
@@ -871,9 +871,10 @@ inline constexpr std::array data_rules{&field_removed,           &field_retyped,
                                        &served_versions_smaller, &new_version_smaller,
                                        &conversion_loses_data,   &crd_deleted,
                                        &last_version_unserved};
-inline constexpr std::array value_rules{&field_newly_required, &enum_narrowed,          &constraint_tightened,
-                                        &combinator_changed,   &list_items_made_unique, &scale_paths_changed,
-                                        &default_changed,      &cel_rule_changed,       &cel_input_changed, &invalid_at_other_version};
+inline constexpr std::array value_rules{
+    &field_newly_required,   &enum_narrowed,           &constraint_tightened, &combinator_changed,
+    &list_items_made_unique, &scale_paths_changed,     &default_changed,      &cel_rule_changed,
+    &cel_input_changed,      &invalid_at_other_version};
 inline constexpr std::array version_end_rules{&version_dropped};
 inline constexpr std::array behaviour_rules{&field_no_longer_described, &merge_type_changed,
                                             &subresource_changed,       &name_dropped,

@@ -107,17 +107,21 @@ class SchemaWalk {
 
   /// With the status subresource a create drops `status`, which the CEL rules of the root may need.
   void add_dropping_of_status(WalkPosition& root) {
-    std::vector<const CelRule*> rules = after_.schema ? after_.schema->cel_rule_pointers() : std::vector<const CelRule*>();
+    std::vector<const CelRule*> rules =
+        after_.schema ? after_.schema->cel_rule_pointers() : std::vector<const CelRule*>();
     const std::array to_status{Step{Step::Kind::member, "status"}};
-    std::erase_if(rules, [&](const CelRule* rule) { return !CelReads(*rule).sees(to_status, Alteration::removes); });
+    std::erase_if(rules,
+                  [&](const CelRule* rule) { return !CelReads(*rule).sees(to_status, Alteration::removes); });
     if (rules.empty()) return;
-    add(root, {.rule = &cel_input_changed,
-               .risk = Risk::refuses_values,
-               .what = fmt::format("with the status subresource a create drops status, which the CEL rule {} reads", rules.front()->title()),
-               .fix = "Let the rule accept an object that has no status.",
-               .refused = "an object that breaks a CEL rule once its status is dropped",
-               .alteration = Alteration::reinterprets,
-               .cel_rules = std::move(rules)});
+    add(root,
+        {.rule = &cel_input_changed,
+         .risk = Risk::refuses_values,
+         .what = fmt::format("with the status subresource a create drops status, which the CEL rule {} reads",
+                             rules.front()->title()),
+         .fix = "Let the rule accept an object that has no status.",
+         .refused = "an object that breaks a CEL rule once its status is dropped",
+         .alteration = Alteration::reinterprets,
+         .cel_rules = std::move(rules)});
   }
 
   /// Gives each change that alters a value the CEL rules that it can break.
@@ -146,8 +150,10 @@ class SchemaWalk {
         results.proofs[keyword] = *proof;
         return;
       }
-      // A null that is pruned from a map takes its key with it, and a default puts another value in its place.
-      const bool can_lose_a_null = at.step().kind == Step::Kind::other_members || b.schema().default_value != nullptr;
+      // A null that is pruned from a map takes its key with it, and a default puts another value in its
+      // place.
+      const bool can_lose_a_null =
+          at.step().kind == Step::Kind::other_members || b.schema().default_value != nullptr;
       if (keyword == Keyword::nullable && can_lose_a_null) change->risk = data_risk(b);
       change->position = at.position(change->keyword.name);
       results.mark_risky(keyword);
@@ -311,7 +317,8 @@ class SchemaWalk {
       if (const auto renamed = renames.find(name); renamed != renames.end())
         removal.renamed_to = object.path().key(renamed->second).field();
     } else if (after->is_declared() || !after->preserves_unknown()) {
-      if (b.is_resource() && is_resource_field(name) && !before->is_declared()) list_new_field(after->schema(), at, Proof::no_effect);
+      if (b.is_resource() && is_resource_field(name) && !before->is_declared())
+        list_new_field(after->schema(), at, Proof::no_effect);
       compare(*before, *after, at);
     } else if (b.is_resource() && is_resource_field(name)) {
       list(at.path(), harmless_change(keyword_changed, Proof::loosened,

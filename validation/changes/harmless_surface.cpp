@@ -15,14 +15,6 @@ std::string quoted_if_set(std::string_view text) {
   return text.empty() ? "" : quote(text);
 }
 
-std::string address_of(const Conversion& conversion) {
-  if (!conversion.client) return "";
-  const auto& service = conversion.client->service;
-  return service
-             ? fmt::format("{}/{}:{}{}", service->namespace_name, service->name, service->port, service->path)
-             : std::string(conversion.client->url.value_or(""));
-}
-
 class SurfaceDifferences {
  public:
   SurfaceDifferences(const Crd& before, const Crd& after, std::span<const Change> risky)
@@ -76,7 +68,7 @@ class SurfaceDifferences {
     if (was.by_webhook() && !is.by_webhook() && !is_wiped)
       add(changes::setting_changed, "the conversion webhook is removed");
     if (!is.by_webhook()) return;
-    compare(changes::setting_changed, "the conversion webhook's address", address_of(was), address_of(is));
+    compare(changes::setting_changed, "the conversion webhook's address", was.address(), is.address());
     if (was.review_versions != is.review_versions)
       add(changes::setting_changed, "conversionReviewVersions changes");
     if (was.client && is.client && was.client->ca_bundle != is.client->ca_bundle && !is_wiped) {

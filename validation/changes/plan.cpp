@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 
 #include "validation/changes/catalogue.hpp"
+#include "validation/changes/compare_cel.hpp"
 #include "validation/changes/compare_surface.hpp"
 #include "validation/changes/harmless_surface.hpp"
-#include "validation/changes/compare_cel.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -109,7 +109,9 @@ class Planner {
     pair.diff.harmless.clear();
 
     std::vector<Change> found = std::exchange(pair.diff.changes, {});
-    const auto alters_a_value = [](const Change& change) { return change.alteration != Alteration::none && change.alteration != Alteration::reinterprets; };
+    const auto alters_a_value = [](const Change& change) {
+      return change.alteration != Alteration::none && change.alteration != Alteration::reinterprets;
+    };
     if (std::ranges::any_of(found, alters_a_value)) altered_versions_.insert(before.name);
     const std::size_t in_schema = found.size();
     std::ranges::move(compare_subresources(old_, before, after, prover_), std::back_inserter(found));
@@ -146,32 +148,48 @@ class Planner {
     }
   }
 
-  /// Only the installed CRD's webhook is asked: the proposed one may not run yet, and its author chooses the
-  /// address.
+  /// A conversion webhook is tried when the update makes ordinary writes go through it.
   void follow_conversion() {
     const Version* from = old_.storage_version();
-    const Version* to = new_.storage_version();
-    if (!new_.conversion.by_webhook() || from == nullptr || to == nullptr || from->name == to->name) return;
+    const Version* storage = new_.storage_version();
+    if (!new_.conversion.by_webhook() || from == nullptr || storage == nullptr) return;
+    if (from->name != storage->name) add_conversion(*from, *storage, "storage moves");
+
+    const Version* preferred = new_.preferred_version();
+    const Version* in_use = old_.readable_version();
+    if (preferred == nullptr || in_use == nullptr || preferred == storage || preferred->name == in_use->name)
+      return;
+    if (!serves(new_, in_use)) {
+      add_conversion(*in_use, *preferred, "clients must move");
+    } else if (!old_.conversion.by_webhook() || preferred->name != old_.preferred_version()->name) {
+      add_conversion(*in_use, *preferred, "kubectl's writes now go");
+    }
+  }
+
+  /// Only the installed CRD's webhook is asked: the proposed one may not run yet, and its author chooses the
+  /// address.
+  void add_conversion(const Version& from, const Version& to, std::string_view move) {
     Change change{.rule = &changes::conversion_loses_data,
                   .risk = Risk::drops_data,
                   .field = "spec.conversion",
-                  .position = to->source["storage"].position(),
-                  .version = to->name,
-                  .what = fmt::format("storage moves from {} to {} through the conversion webhook",
-                                      quote(from->name), quote(to->name)),
-                  .fix = "Make the webhook keep every value on the way to the new version and back."};
-    if (has_cluster_ && old_.conversion.by_webhook() && old_.version(to->name) != nullptr) {
-      plan_.scans.push_back({from->served ? from : nullptr, {}});
-      plan_.scans.back().pairs.push_back(
-          {from, to, PairKind::converted, false, {nullptr, {std::move(change)}}});
-      return;
+                  .position = to.source.position(),
+                  .version = to.name,
+                  .what = fmt::format("{} from {} to {} through the conversion webhook", move,
+                                      quote(from.name), quote(to.name)),
+                  .fix = "Make the webhook keep every value on the way to that version and back."};
+    const bool can_ask = has_cluster_ && old_.conversion.by_webhook() && old_.version(to.name) != nullptr;
+    if (can_ask) {
+      plan_.scans.push_back({from.served ? &from : nullptr, {}});
+      plan_.scans.back().pairs.push_back({&from, &to, PairKind::converted, false, {nullptr, {change}}});
+      if (old_.conversion.address() == new_.conversion.address()) return;
     }
     change.rule = &changes::conversion_untried;
     change.risk = Risk::changes_behaviour;
-    change.what += has_cluster_ ? ", which cannot be tried before this update brings it that version"
-                                : ", which cannot be tried without a cluster";
+    change.what += can_ask        ? ", which was tried only at its old address"
+                   : has_cluster_ ? ", which cannot be tried before this update brings it that version"
+                                  : ", which cannot be tried without a cluster";
     change.fix =
-        "Add the version and its webhook in one release, and move storage in a later one, so that the move is tried on the stored objects.";
+        "Install the webhook and the version first, and serve or store that version in a later release, so that the webhook is tried on the stored objects.";
     plan_.unscanned.push_back(std::move(change));
   }
 
@@ -213,8 +231,9 @@ class Planner {
     }
   }
 
-  /// What an object shows at a version is what its stored version holds. So it can become invalid there although that
-  /// version refuses nothing new: by a default or a removal in the stored version, or by a field that it now shows.
+  /// What an object shows at a version is what its stored version holds. So it can become invalid there
+  /// although that version refuses nothing new: by a default or a removal in the stored version, or by a
+  /// field that it now shows.
   void follow_to_views(const Version& stored) {
     const Version* kept = new_.version(stored.name);
     if (kept == nullptr || old_.conversion.by_webhook()) return;
@@ -223,19 +242,24 @@ class Planner {
       if (&view == kept || !view.served || !view.schema || !serves(old_, &view)) continue;
       if (has_same_schema(view, *kept) && has_same_schema(*old_view, stored)) continue;
       if (!altered_versions_.contains(stored.name) && !shows_more(stored, *old_view, view)) continue;
-      VersionPair pair{&stored, &view, is_in_use(*old_view, view) ? PairKind::in_use : PairKind::written_through, true,
-                       {std::make_unique<DiffNode>(DiffNode{.schema = view.schema.get()})}, kept};
-      Change& change = pair.diff.changes.emplace_back(
-          Change{.rule = &changes::invalid_at_other_version,
-                 .risk = Risk::refuses_values,
-                 .field = ".",
-                 .position = view.schema->source.position(),
-                 .version = view.name,
-                 .what = fmt::format("objects that are stored as {} show other values at {}", quote(stored.name), quote(view.name)),
-                 .fix = "Make the same change in both versions.",
-                 .refused = fmt::format("what the objects that are stored as {} show there", quote(stored.name)),
-                 .node = pair.diff.root.get(),
-                 .alteration = Alteration::rewrites});
+      VersionPair pair{&stored,
+                       &view,
+                       is_in_use(*old_view, view) ? PairKind::in_use : PairKind::written_through,
+                       true,
+                       {std::make_unique<DiffNode>(DiffNode{.schema = view.schema.get()})},
+                       kept};
+      Change& change = pair.diff.changes.emplace_back(Change{
+          .rule = &changes::invalid_at_other_version,
+          .risk = Risk::refuses_values,
+          .field = ".",
+          .position = view.schema->source.position(),
+          .version = view.name,
+          .what = fmt::format("objects that are stored as {} show other values at {}", quote(stored.name),
+                              quote(view.name)),
+          .fix = "Make the same change in both versions.",
+          .refused = fmt::format("what the objects that are stored as {} show there", quote(stored.name)),
+          .node = pair.diff.root.get(),
+          .alteration = Alteration::rewrites});
       collect_rules(*view.schema, change.cel_rules);
       add(std::move(pair));
     }

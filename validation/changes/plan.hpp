@@ -35,12 +35,12 @@ struct VersionPair {
   bool validates;
   /// Never without changes.
   SchemaDiff diff;
-  /// If set, the objects stay stored at this new form of `before`, and the pair asks only whether what they then show
-  /// is still valid at `after`.
+  /// If set, the objects stay stored at this new form of `before`, and the pair asks only whether what they
+  /// then show is still valid at `after`.
   const Version* stored_at = nullptr;
 
-  /// The version by which a violation counts as one that the object had before. With `stored_at` it is `after`, since
-  /// what that version itself refuses anew is another pair's concern.
+  /// The version by which a violation counts as one that the object had before. With `stored_at` it is
+  /// `after`, since what that version itself refuses anew is another pair's concern.
   const Version& baseline() const { return stored_at != nullptr ? *after : *before; }
 };
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/compare_defaults.hpp"
 #include "validation/document/text.hpp"
 #include "validation/impact/convert.hpp"
 #include "validation/impact/version_use.hpp"
@@ -37,24 +38,27 @@ std::uint64_t revision_of(const Value& metadata) {
   return revision;
 }
 
-/// Every write stores the defaults that are in force. A read fills them in too, so it cannot show whether
-/// they are stored. They are if the CRD has never changed, or if the object was written after the CRD: both
-/// lie in one etcd, whose revisions their resourceVersions are.
-bool stores_its_defaults(const Value& metadata, const Crd& crd) {
-  return crd.generation() <= 1 || revision_of(metadata) > revision_of(crd.metadata());
+/// A read fills defaults in, so it cannot show whether one is stored. A write stores the defaults of the
+/// version that it goes through. So a default is stored if every served version has it, and the object was
+/// written since the CRD last changed. Both lie in one etcd, whose revisions their resourceVersions are.
+bool stores_former_default(const Change& change, const Value& metadata, const Crd& crd) {
+  const auto fills_it_in = [&](const Version& version) {
+    const Schema* field = version.schema ? version.schema->below(change.steps()) : nullptr;
+    return !version.served || (field != nullptr && !default_differs(change.former_default, *field));
+  };
+  return (crd.generation() <= 1 || revision_of(metadata) > revision_of(crd.metadata())) &&
+         std::ranges::all_of(crd.versions, fills_it_in);
 }
 
-Gap gap_of_unstored_default(const Crd& crd, const Version& version, HarmLevel possible) {
+Gap gap_of_unstored_default(HarmLevel possible) {
   return {
       possible, "a read cannot show whether the old default is stored or only filled in",
-      fmt::format(
-          "Write each object once, which stores the default: kubectl annotate {} --all --all-namespaces --overwrite crdgate.dev/rewritten={}",
-          shell_word(printable(fmt::format("{}.{}.{}", crd.names.plural, version.name, crd.group))),
-          revision_of(crd.metadata()))};
+      "Set the field in those objects' manifests, and apply them. If you know that they store it, waive this."};
 }
 
 Gap gap_of_unknown_appliers() {
-  return {HarmLevel::serious, "the export has no managedFields, which tell the versions that an object is applied through",
+  return {HarmLevel::serious,
+          "the export has no managedFields, which tell the versions that an object is applied through",
           "Export the objects with kubectl get --show-managed-fields."};
 }
 
@@ -114,7 +118,8 @@ HarmLevel worst_harm_of(const Change& change, const Exposure& exposure) {
   return std::min(change.worst_harm, change.risk == Risk::drops_data ? exposure.loss : exposure.violation);
 }
 
-Judge::Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter, bool is_export)
+Judge::Judge(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
+             bool is_export)
     : plan_(plan), scan_(scan), meter_(meter), is_export_(is_export) {
   if (scan.reads_only_metadata() || scan.needs_round_trips()) return;
   for (const VersionPair& pair : scan.pairs) simulators_.emplace_back(plan, pair, validator, meter);
@@ -176,16 +181,18 @@ Harms Judge::judge_pair(std::size_t number, Value object) {
                              is_applied);
     }
     harms = simulators_[number].simulate(*before, exposure);
-    if (!stores_its_defaults((*before)["metadata"], crd)) {
-      for (const std::size_t id : simulators_[number].harmful_if_default_is_not_stored(*before, harms)) {
-        harms[id].gap =
-            gap_of_unstored_default(crd, *scan_.read_at, worst_harm_of(pair.diff.changes[id], exposure));
-      }
+    const auto may_be_unstored = [&](const Change& change) {
+      return !stores_former_default(change, (*before)["metadata"], crd);
+    };
+    for (const std::size_t id :
+         simulators_[number].harmful_if_default_is_not_stored(*before, harms, may_be_unstored)) {
+      harms[id].gap = gap_of_unstored_default(worst_harm_of(pair.diff.changes[id], exposure));
     }
     for (auto& [id, harm] : harms) {
       const Change& change = pair.diff.changes[id];
-      const bool is_worse_if_applied = harm.level == HarmLevel::minor && change.worst_harm == HarmLevel::serious &&
-                                       (harm.loses_data ? exposure.loss : exposure.violation) != HarmLevel::serious;
+      const bool is_worse_if_applied =
+          harm.level == HarmLevel::minor && change.worst_harm == HarmLevel::serious &&
+          (harm.loses_data ? exposure.loss : exposure.violation) != HarmLevel::serious;
       if (has_unknown_appliers && is_worse_if_applied) harm.gap = gap_of_unknown_appliers();
     }
     if (shown_at != pair.before->name) mark_hidden_changes(number, shown_at, exposure, harms);

@@ -21,8 +21,8 @@ HarmLevel level_of(Loss loss);
 /// What an object loses with the value that is pruned at this place. Every command asks here.
 Loss loss_at(const ValuePair& place);
 
-/// What an object loses if a default takes the place of its null. In a declared field that had no default, a null says
-/// no more than absence does. Beside a default, it is how the user opted out of that default.
+/// What an object loses if a default takes the place of its null. In a declared field that had no default, a
+/// null says no more than absence does. Beside a default, it is how the user opted out of that default.
 Loss loss_by_filling_null_at(const ValuePair& place);
 
 /// What an object loses if another value takes the place of this one. Even an empty value or a default is

@@ -36,15 +36,15 @@ bool ScanResult::checked_all() const {
 }
 
 ObjectScan::ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-                       std::size_t most_named, ScanResult earlier, Observer observe,
-                       ObjectSource* source)
+                       std::size_t most_named, ScanResult earlier, Observer observe, ObjectSource* source)
     : scan_(scan),
       projection_(projection_for(scan)),
       most_named_(most_named),
       judge_(plan, scan, validator, meter, source != nullptr && source->is_export()),
       observe_(std::move(observe)),
       result_(std::move(earlier)) {
-  auto converter = source != nullptr && scan.needs_round_trips() ? source->converter_for(*plan.stored) : nullptr;
+  auto converter =
+      source != nullptr && scan.needs_round_trips() ? source->converter_for(*plan.stored) : nullptr;
   if (converter) round_trips_.emplace(plan, scan.pairs.front(), std::move(converter), meter);
 }
 

@@ -45,8 +45,7 @@ class ObjectScan final : public ObjectSink {
   /// The references must outlive the scan. It goes on from `earlier`, and keeps the names of up to
   /// `most_named` objects for each change. `source` is null if there is none.
   ObjectScan(const Plan& plan, const PlannedScan& scan, Validator& validator, WorkMeter& meter,
-             std::size_t most_named, ScanResult earlier, Observer observe,
-             ObjectSource* source);
+             std::size_t most_named, ScanResult earlier, Observer observe, ObjectSource* source);
 
   const Projection* projection() const override { return &projection_; }
   bool needs_only_metadata() const override { return scan_.reads_only_metadata(); }

@@ -28,6 +28,13 @@ void erase_equal(Value& value, Steps steps, const Value& wanted) {
   });
 }
 
+/// Null if `version` is the storage version, or a webhook converts between them.
+const Schema* storage_schema_beside(const Crd& crd, const Version& version) {
+  const Version* storage = crd.storage_version();
+  return storage == nullptr || storage == &version || crd.conversion.by_webhook() ? nullptr
+                                                                                  : storage->schema.get();
+}
+
 /// With the status subresource a create drops `status`, so no object that needs one can be created.
 void check_status_requirement(const Version& version, ViolationSink& sink) {
   if (version.has_status() && version.schema && version.schema->is_required("status")) {
@@ -57,6 +64,7 @@ class UpdateSimulator::Run {
         rules_(simulator.rules_),
         validator_(simulator.validator_),
         meter_(simulator.meter_),
+        storage_schema_(storage_schema_beside(*simulator.plan_.proposed, *pair_.after)),
         exposure_(exposure),
         before_(before),
         after_(after) {}
@@ -152,7 +160,18 @@ class UpdateSimulator::Run {
   void record_removal(const ValuePair& place, std::optional<std::size_t> cause) {
     if (!cause) return;
     altered_.push_back(*cause);
-    record_loss(place, loss_at(place), *cause);
+    record_loss(place, std::max(loss_at(place), loss_to_storage_version(place)), *cause);
+  }
+
+  /// A value that this version prunes is gone from the storage version too, which may have another default
+  /// for it.
+  Loss loss_to_storage_version(const ValuePair& place) const {
+    const Schema* kept = storage_schema_ != nullptr ? storage_schema_->below(place.steps()) : nullptr;
+    if (kept == nullptr) return Loss::nothing;
+    ValuePair in_storage = place;
+    in_storage.old_schema = kept;
+    const bool comes_back_changed = kept->default_value != nullptr && *kept->default_value != *place.before;
+    return comes_back_changed ? loss_by_change_at(place) : loss_at(in_storage);
   }
 
   void record_loss(const ValuePair& place, Loss loss, std::size_t cause) {
@@ -249,6 +268,7 @@ class UpdateSimulator::Run {
   CelSimulator& rules_;
   Validator& validator_;
   WorkMeter& meter_;
+  const Schema* storage_schema_;
   Exposure exposure_;
   const Value& before_;
   const Value& after_;
@@ -278,7 +298,8 @@ Value UpdateSimulator::updated(Value object) {
 
 Harms UpdateSimulator::simulate_view(const Value& stored, const Exposure& exposure) {
   const Crd& old_crd = *plan_.stored;
-  const Value shown_before = updated(convert(stored, old_crd, *old_crd.version(pair_.after->name), meter_).value());
+  const Value shown_before =
+      updated(convert(stored, old_crd, *old_crd.version(pair_.after->name), meter_).value());
   const Value shown_after = updated(convert(stored, *plan_.proposed, *pair_.stored_at, meter_).value());
   if (shown_before == shown_after) return {};
   // What the stored version loses is charged to its own changes.
@@ -292,10 +313,13 @@ Harms UpdateSimulator::simulate(const Value& before, const Exposure& exposure) {
   return Run(*this, before, updated(before), exposure).finish();
 }
 
-ChangeIds UpdateSimulator::harmful_if_default_is_not_stored(const Value& before, const Harms& known) {
-  if (former_defaults_.empty()) return {};
+ChangeIds UpdateSimulator::harmful_if_default_is_not_stored(
+    const Value& before, const Harms& known, const std::function<bool(const Change&)>& may_be_unstored) {
+  ChangeIds doubted = former_defaults_;
+  std::erase_if(doubted, [&](std::size_t id) { return !may_be_unstored(pair_.diff.changes[id]); });
+  if (doubted.empty()) return {};
   Value stored = before;
-  for (const std::size_t id : former_defaults_) {
+  for (const std::size_t id : doubted) {
     const Change& change = pair_.diff.changes[id];
     Value as_read = *change.former_default->default_value;
     apply_defaults(as_read, *change.former_default, meter_);
@@ -309,7 +333,7 @@ ChangeIds UpdateSimulator::harmful_if_default_is_not_stored(const Value& before,
            (found->second.invalid || found->second.frozen || found->second.gap.possible != HarmLevel::none);
   };
   ChangeIds harmful;
-  std::ranges::copy_if(former_defaults_, std::back_inserter(harmful),
+  std::ranges::copy_if(doubted, std::back_inserter(harmful),
                        [&](std::size_t id) { return is_refused(harms, id) && !is_refused(known, id); });
   return harmful;
 }

@@ -20,7 +20,8 @@ class UpdateSimulator {
 
   /// The changes of defaults that would make the object invalid or frozen if its values that equal the old
   /// defaults were not stored. `known` is what `simulate` has found. Throws LimitExceeded.
-  ChangeIds harmful_if_default_is_not_stored(const Value& before, const Harms& known);
+  ChangeIds harmful_if_default_is_not_stored(const Value& before, const Harms& known,
+                                             const std::function<bool(const Change&)>& may_be_unstored);
 
  private:
   class Run;

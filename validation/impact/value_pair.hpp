@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "validation/document/value.hpp"
 #include "validation/model/path.hpp"
 #include "validation/model/schema.hpp"
@@ -16,6 +18,14 @@ struct ValuePair {
     const bool is_item = step.kind == Step::Kind::items;
     return (is_item && parent->new_schema != nullptr && parent->new_schema->list_type != "map") ||
            parent->is_in_unkeyed_list();
+  }
+
+  /// The way from the root.
+  std::vector<Step> steps() const {
+    if (parent == nullptr) return {};
+    std::vector<Step> way = parent->steps();
+    way.push_back(step);
+    return way;
   }
 
   const Value* before;

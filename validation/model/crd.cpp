@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "validation/model/names.hpp"
 
 namespace crdgate {
@@ -14,6 +16,14 @@ const Element* find_by(const std::vector<Element>& all, const Wanted& wanted, Me
 }
 
 }  // namespace
+
+std::string Conversion::address() const {
+  if (!client) return "";
+  const auto& service = client->service;
+  return service
+             ? fmt::format("{}/{}:{}{}", service->namespace_name, service->name, service->port, service->path)
+             : std::string(client->url.value_or(""));
+}
 
 const Condition* Status::condition(std::string_view type) const {
   return find_by(conditions, type, &Condition::type);

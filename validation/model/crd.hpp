@@ -93,6 +93,8 @@ struct Conversion {
   std::vector<std::string_view> review_versions;
   Source source;
 
+  /// The webhook's URL, or its Service as `NAMESPACE/NAME:PORT/PATH`. Empty if there is none.
+  std::string address() const;
   bool by_webhook() const { return strategy == "Webhook"; }
 };
 

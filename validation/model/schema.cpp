@@ -35,6 +35,15 @@ bool Schema::is_required(std::string_view name) const {
   return std::ranges::binary_search(required, name);
 }
 
+const Schema* Schema::below(Steps steps) const {
+  if (steps.empty()) return this;
+  const auto& [kind, name] = steps.front();
+  const Schema* next = kind == Step::Kind::member
+                           ? member(name)
+                           : (kind == Step::Kind::items ? items : additional_properties).get();
+  return next != nullptr ? next->below(steps.subspan(1)) : nullptr;
+}
+
 std::string Schema::type_name() const {
   constexpr std::size_t longest_type_shown = 20;
   if (int_or_string) return "int-or-string";

@@ -11,6 +11,7 @@
 #include "validation/document/value.hpp"
 #include "validation/model/keyword.hpp"
 #include "validation/model/source.hpp"
+#include "validation/model/step.hpp"
 
 namespace crdgate {
 
@@ -83,6 +84,8 @@ struct Schema {
   const Schema* property(std::string_view name) const;
   /// The schema that applies to an object's member of this name: its property, else `additional_properties`.
   const Schema* member(std::string_view name) const;
+  /// The schema that the steps lead to, or null if none is declared there.
+  const Schema* below(Steps steps) const;
   bool is_required(std::string_view name) const;
   std::vector<const CelRule*> cel_rule_pointers() const;
   /// For a message: "string", "int-or-string" or "any type".

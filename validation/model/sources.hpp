@@ -56,7 +56,8 @@ class ObjectSource {
     return ListStatus{.position = from};
   }
 
-  /// Whether the objects may come from `kubectl get`, which leaves out `managedFields` unless it is asked for them.
+  /// Whether the objects may come from `kubectl get`, which leaves out `managedFields` unless it is asked for
+  /// them.
   virtual bool is_export() const { return false; }
 
   /// The conversion webhook of the installed `crd`, which must outlive it. Null where there is no cluster.

@@ -96,7 +96,7 @@ Wording wording_of_schema_change(const TriedChange& tried) {
     wording.message += tried.scan.seen == 0
                            ? fmt::format("; there are no stored {} to harm", plural_of(tried.stored))
                            : fmt::format("; no stored object is harmed, of {} checked", tried.scan.seen);
-    wording.fix = tried.pair.kind == VersionPair::Kind::converted
+    wording.fix = tried.pair.kind == VersionPair::Kind::converted && tried.pair.after->storage
                       ? fmt::format("Then run `{}`.", migrate_command(tried.stored.name))
                       : "Check that no manifest or client relies on the old schema.";
   } else if (tried.is_schema_only && !needs_a_write(tried)) {

@@ -37,8 +37,8 @@ std::vector<Waiver> parse_waivers(std::string_view annotation);
 /// read has.
 bool has_waiver_time_passed(const Crd& crd, std::optional<std::chrono::sys_seconds> now);
 
-/// The entries on a stored CRD that can still let something through. An entry with no generation that came with the
-/// CRD's manifest is left out: it would let the manifest's author erase objects one release later.
+/// The entries on a stored CRD that can still let something through. An entry with no generation that came
+/// with the CRD's manifest is left out: it would let the manifest's author erase objects one release later.
 std::vector<Waiver> standing_waivers(const Crd& stored, std::optional<std::chrono::sys_seconds> now);
 
 }  // namespace crdgate

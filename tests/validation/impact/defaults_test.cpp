@@ -48,11 +48,17 @@ TEST_CASE("a default that the API server does not validate is no pass while the 
 }
 
 TEST_CASE("a default that takes the place of a null changes what the user chose") {
-  const auto field = [](std::string_view keywords) { return fmt::format("{{type: object, properties: {{a: {{type: integer, {}}}}}}}", keywords); };
-  check_updates({{field("nullable: true, default: 5"), field("default: 5"), "{a: null}", "error constraint-tightened .spec.a at .spec.a"},
-                 {field("nullable: true, default: 5"), field("default: 5"), "{a: 1}", "warning constraint-tightened .spec.a"},
-                 {field("nullable: true"), field("default: 5"), "{a: null}", "warning constraint-tightened .spec.a, warning default-changed .spec.a"},
-                 {"{type: array, items: {type: integer, nullable: true}}", "{type: array, items: {type: integer, default: 5}}", "[1, null]",
+  const auto field = [](std::string_view keywords) {
+    return fmt::format("{{type: object, properties: {{a: {{type: integer, {}}}}}}}", keywords);
+  };
+  check_updates({{field("nullable: true, default: 5"), field("default: 5"), "{a: null}",
+                  "error constraint-tightened .spec.a at .spec.a"},
+                 {field("nullable: true, default: 5"), field("default: 5"), "{a: 1}",
+                  "warning constraint-tightened .spec.a"},
+                 {field("nullable: true"), field("default: 5"), "{a: null}",
+                  "warning constraint-tightened .spec.a, warning default-changed .spec.a"},
+                 {"{type: array, items: {type: integer, nullable: true}}",
+                  "{type: array, items: {type: integer, default: 5}}", "[1, null]",
                   "error constraint-tightened .spec[*] at .spec[1], warning default-changed .spec[*]"}});
 }
 

@@ -68,6 +68,19 @@ TEST_CASE("where only the API server reaches the webhook, an object passes if al
   CHECK(move.verdict().findings.at(0).is_incomplete);
 }
 
+TEST_CASE("a version that kubectl comes to prefer is tried by a round trip too") {
+  StorageMove served;
+  const std::string stored = version_with("v1", true, "bucket");
+  std::string unserved = version_with("v2", false, "name");
+  served.create(Example::Part::spec, converted_spec(stored + ", " + unserved));
+  CHECK(upgrade_findings(served).empty());
+  unserved.replace(unserved.find("true"), 4, "false");
+  served.install(widget_crd(Example::Part::spec, converted_spec(stored + ", " + unserved)));
+  CHECK(upgrade_findings(served) == "warning conversion-loses-data spec.conversion");
+  served.store.convert = [](Value&, std::string_view) { return true; };
+  CHECK(upgrade_findings(served) == "error conversion-loses-data spec.conversion at .spec.bucket");
+}
+
 TEST_CASE("a webhook that the update brings, or that only files name, is not asked") {
   StorageMove brought;
   brought.install(

@@ -32,11 +32,14 @@ TEST_CASE("a loss under status is an error unless the field was called deprecate
 TEST_CASE("switching the status subresource on is tried against the rules of the root") {
   const auto& [rule, expected] = GENERATE(table<std::string, std::string>(
       {{"has(self.status)", "error cel-input-changed . at ., "}, {"has(self.spec)", ""}}));
-  const std::string schema = fmt::format("schema: {{openAPIV3Schema: {}}}", root_with_status("", fmt::format("x-kubernetes-validations: [{{rule: {}}}],", rule)));
+  const std::string schema =
+      fmt::format("schema: {{openAPIV3Schema: {}}}",
+                  root_with_status("", fmt::format("x-kubernetes-validations: [{{rule: {}}}],", rule)));
   Scenario scenario;
   scenario.update(Example::Part::version, schema, schema + "\nsubresources: {status: {}}");
   scenario.store.add("{spec: 1, status: {}}");
-  CHECK(upgrade_findings(scenario) == expected + "warning subresource-changed spec.versions[*].subresources.status");
+  CHECK(upgrade_findings(scenario) ==
+        expected + "warning subresource-changed spec.versions[*].subresources.status");
 }
 
 TEST_CASE("a rule's harm lies where the rule stands, not at its fieldPath") {

@@ -109,17 +109,43 @@ TEST_CASE("a change of the stored version is tried at the version that an object
   CHECK(upgrade_findings(scenario) == "warning default-changed .id");
 }
 
+TEST_CASE("a value that is one version's default is data if the storage version has another") {
+  const auto with_default = [](std::string schema, std::string_view value) {
+    return schema.replace(schema.find("type: integer"), 0, fmt::format("default: {}, ", value));
+  };
+  const auto& [in_storage, expected] = GENERATE(table<std::string, std::string>(
+      {{"7", "error field-removed .size at .size"}, {"3", "warning field-removed .size"}}));
+  const std::string stored = with_default(version("v1", both, true), in_storage);
+  VersionedScenario scenario({stored, with_default(version("v2", served, true), "3")},
+                             {stored, version("v2", served, false)}, "[v1]");
+  CHECK(upgrade_findings(scenario) == expected);
+}
+
+TEST_CASE("an author may add a smaller version only if kubectl does not prefer it") {
+  const auto& [name, expected] =
+      GENERATE(table<std::string, std::string>({{"v2", "error new-version-smaller .size"}, {"v1beta1", ""}}));
+  VersionedScenario author({version("v1", both, true)},
+                           {version("v1", both, true), version(name, served, false)}, "[v1]");
+  author.options.origin = AnalysisOptions::Origin::manifest;
+  author.options.objects = nullptr;
+  CHECK(upgrade_findings(author) == expected);
+}
+
 TEST_CASE("an export with no managedFields cannot tell which version an object is applied through") {
   struct Export : FakeStore {
     bool is_export() const override { return true; }
   } files;
   const std::string stored = version("v1", both, true);
-  VersionedScenario scenario({stored, version("v1beta1", served, true)}, {stored, GENERATE(version("v1beta1", unserved, true), version("v1beta1", served, false))}, "[v1]");
+  VersionedScenario scenario(
+      {stored, version("v1beta1", served, true)},
+      {stored, GENERATE(version("v1beta1", unserved, true), version("v1beta1", served, false))}, "[v1]");
   scenario.options.objects = &files;
   files.add("{metadata: {name: one, uid: a1}, size: 3}");
   REQUIRE(scenario.verdict().denies());
   CHECK_THAT(scenario.verdict().findings.front().fix, has_text("--show-managed-fields"));
-  files.objects.front().find("metadata")->set("managedFields", yaml("[{manager: flux, operation: Apply, apiVersion: example.com/v1}]"));
+  files.objects.front()
+      .find("metadata")
+      ->set("managedFields", yaml("[{manager: flux, operation: Apply, apiVersion: example.com/v1}]"));
   CHECK_FALSE(scenario.verdict().denies());
   files.objects.front().set("metadata", yaml("{name: written-by-hand}"));
   CHECK_FALSE(scenario.verdict().denies());
@@ -133,7 +159,7 @@ TEST_CASE("an object at a version that cannot show the field was not read") {
   object.erase("size");
   CHECK(upgrade_findings(scenario) == "warning field-removed .size");
   object.set("apiVersion", GENERATE("example.com/v1beta1", "example.com/v9"));
-  CHECK(upgrade_findings(scenario) == "error field-removed .size");
+  CHECK_THAT(upgrade_findings(scenario), has_text("error field-removed .size,"));
   CHECK(scenario.verdict().findings.front().fix == "Export the objects at the version \"v1\".");
 
   const std::string as_large = version("v1beta1", served, true);

@@ -42,7 +42,8 @@ TEST_CASE("a waiver that arrives with the update covers its faults, and no harm 
       "crdgate.dev/allow: 'field-removed,bounds-unsatisfiable'"));
   scenario.store.add("{spec: {note: precious}}");
   CHECK(scenario.summary() == Lines{"error field-removed .spec.note"});
-  CHECK_THAT(denial_of(scenario), has_text("a waiver that came with the manifest does not cover stored objects"));
+  CHECK_THAT(denial_of(scenario),
+             has_text("a waiver that came with the manifest does not cover stored objects"));
 
   scenario.store.objects.clear();
   scenario.store.objects_reading = {ListStatus::Outcome::not_allowed, "a cause", "A fix."};
@@ -55,9 +56,14 @@ TEST_CASE("a waiver that arrives with the update covers its faults, and no harm 
 }
 
 TEST_CASE("a waiver that an earlier release brought covers no harm either") {
-  const auto& [owned_too, is_denied] = GENERATE(table<std::string, bool>({{"'f:spec': {},", true}, {"", false}}));
+  const auto& [owned_too, is_denied] =
+      GENERATE(table<std::string, bool>({{"'f:spec': {},", true}, {"", false}}));
   Value installed = annotated(with_note, "crdgate.dev/allow: field-removed");
-  installed.find("metadata")->set("managedFields", yaml(fmt::format("[{{fieldsV1: {{{} 'f:metadata': {{'f:annotations': {{'f:crdgate.dev/allow': {{}}}}}}}}}}]", owned_too)));
+  installed.find("metadata")
+      ->set("managedFields",
+            yaml(fmt::format(
+                "[{{fieldsV1: {{{} 'f:metadata': {{'f:annotations': {{'f:crdgate.dev/allow': {{}}}}}}}}}}]",
+                owned_too)));
   Scenario scenario;
   scenario.install(installed);
   scenario.create(Example::Part::field, without_note);
