@@ -87,7 +87,7 @@ constexpr StorageMove storage_moves[] = {
     {"defaulted-entry", is_lost, "spec",
      "{type: object, additionalProperties: {type: string, nullable: true}}", "{role: null}",
      "{type: object, additionalProperties: {type: string, default: x}}"},
-    {"defaulted-item", is_not_lost, "spec", "{type: array, items: {type: string, nullable: true}}", "[null]",
+    {"defaulted-item", is_lost, "spec", "{type: array, items: {type: string, nullable: true}}", "[null]",
      "{type: array, items: {type: string, default: x}}"},
     {"defaulted-key", is_lost, "spec", preserving, "{b: null}",
      "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {b: {type: string, default: x}}}"},
