@@ -138,7 +138,7 @@ struct ApiClient::State {
     try {
       if (pooled.connection) return pooled.connection->send(request, context);
     } catch (const ClusterError& error) {
-      // Whatever ended this connection has most likely ended the others too.
+      // Whatever ended this connection has most likely ended the idle ones too.
       const MutexLock lock(mutex);
       idle.clear();
       if (error.kind != ClusterError::Kind::unreachable) throw;

@@ -136,7 +136,7 @@ std::optional<ListStatus> ClusterObjects::catch_up(const Crd& crd, std::string_v
   if (!reading_.only_named.empty()) return ListStatus();
   const ObjectReader reader = reader_of(crd, version);
   try {
-    if (reading_.only_first_objects) return complete_or_unfinished(reader.confirm_unchanged(from));
+    if (reading_.only_first_objects) return complete_or_unfinished(reader.catch_up_with_first(from, written));
     const std::optional<ListPosition> reached = reader.catch_up(from, vouching, written);
     return reached ? std::optional(ListStatus{.position = *reached}) : std::nullopt;
   } catch (const ClusterError& error) {

@@ -67,7 +67,7 @@ class ClusterObjects : public ObjectSource, public CrdIndex {
 /// All that a cluster stores. It is cheap to make: use one for each verdict.
 class ClusterStore final : public ClusterObjects {
  public:
-  /// Both must outlive this.
+  /// `client` and `names` must outlive this.
   ClusterStore(ApiClient& client, CrdNameCache& names, CallContext context, ClusterReading reading = {})
       : ClusterObjects(client, std::move(context), std::move(reading)), names_(names) {}
 

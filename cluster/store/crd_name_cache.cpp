@@ -31,7 +31,7 @@ void CrdNameCache::warm(const std::stop_token& stop) {
 
 void CrdNameCache::refresh(const CallContext& context) {
   const std::vector<CrdListing> listings = list_crds(client_, context);
-  // A CRD that is past a limit of the parser must hide neither its own names nor the others'.
+  // A CRD that is past a limit of the parser must hide neither its own names nor those of other CRDs.
   const auto is_within_limits = [](const std::function<void()>& read) {
     try {
       read();

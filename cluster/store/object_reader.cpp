@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "cluster/client/watch.hpp"
-
 namespace crdgate {
 namespace {
 
@@ -27,6 +25,21 @@ ItemVisitor visitor_of(ObjectSink& sink) {
           sink.projection()};
 }
 
+/// Passes on only the objects that were written after `revision`.
+ItemVisitor visitor_of_newer(ObjectSink& sink, std::uint64_t revision) {
+  const auto is_newer = [revision](const Value& metadata) {
+    const std::uint64_t written_at = revision_of(metadata);
+    return written_at == 0 || written_at > revision;
+  };
+  return {[&sink, is_newer](Value object) {
+            if (is_newer(object["metadata"])) sink.add(std::move(object));
+          },
+          [&sink, is_newer](const Value& metadata, std::string_view cause) {
+            if (is_newer(metadata)) sink.add_unchecked(metadata, cause);
+          },
+          sink.projection()};
+}
+
 ListPosition position_of(const Pager& pager) {
   return {pager.revision(), pager.total()};
 }
@@ -38,11 +51,20 @@ void ObjectReader::read_one(const ObjectName& name, ObjectSink& sink) const {
 }
 
 std::optional<ListPosition> ObjectReader::read_first(ObjectSink& sink) const {
+  return read_first_page(sink, visitor_of(sink));
+}
+
+std::optional<ListPosition> ObjectReader::catch_up_with_first(ListPosition from, ObjectSink& written) const {
+  return read_first_page(written, visitor_of_newer(written, from.revision));
+}
+
+std::optional<ListPosition> ObjectReader::read_first_page(const ObjectSink& sink,
+                                                          const ItemVisitor& visitor) const {
   Pager pager(client_, {.path = list_.path(),
                         .metadata_only = sink.needs_only_metadata(),
                         .page_size = first_page_size,
                         .obeys_retry_after = false});
-  pager.read_next(context_, visitor_of(sink));
+  pager.read_next(context_, visitor);
   return pager.has_ended() ? std::optional(position_of(pager)) : std::nullopt;
 }
 
@@ -88,7 +110,7 @@ std::optional<ListPosition> ObjectReader::read_from_cache(std::uint64_t revision
       pager.read_next(context_, visitor_of(sink));
       if (pager.revision() < revision) return std::nullopt;
     } while (!pager.has_ended());
-    return position_of(pager);
+    return ListPosition{pager.revision(), pager.total(), true};
   } catch (const ClusterError& error) {
     if (error.kind == ClusterError::Kind::cancelled) throw;
     return std::nullopt;
@@ -111,62 +133,71 @@ bool ObjectReader::cache_reaches(std::uint64_t revision) const {
   }
 }
 
-ObjectReader::Present ObjectReader::compare_with_present(ListPosition from) const {
-  bool saw_write = false;
-  const auto compare = [&](const Value& object) {
-    const std::uint64_t written_at = revision_of(object["metadata"]);
-    saw_write = saw_write || written_at == 0 || written_at > from.revision;
-  };
-  const Projection identity = identity_projection();
-  Pager pager(client_, {.path = list_.path(),
-                        .metadata_only = true,
-                        .page_size = from.count <= usual_page_size ? usual_page_size : 1,
-                        .obeys_retry_after = false});
-  pager.read_next(context_, {.on_item = compare, .projection = &identity});
-  const bool is_same_revision = from.revision != 0 && pager.revision() == from.revision;
-  if (is_same_revision) return {from, true};
-  return {position_of(pager), pager.has_ended() && !saw_write && pager.revision() >= from.revision};
-}
-
-std::optional<ListPosition> ObjectReader::confirm_unchanged(ListPosition from) const {
-  const Present present = compare_with_present(from);
-  return present.is_unchanged ? std::optional(present.position) : std::nullopt;
+std::uint64_t ObjectReader::current_revision() const {
+  Pager pager(client_, {.path = list_.path(), .metadata_only = true, .page_size = 1}, [] {});
+  with_retries(context_, is_about_to_end_,
+               [&] { pager.read_next(context_, {[](const Value& /*object*/) {}}); });
+  return pager.revision();
 }
 
 std::optional<ListPosition> ObjectReader::catch_up(ListPosition from, Vouching vouching,
                                                    ObjectSink& written) const {
-  Present present;
-  with_retries(context_, is_about_to_end_, [&] { present = compare_with_present(from); });
-  if (present.is_unchanged) return present.position;
-  const std::uint64_t current = present.position.revision;
+  if (from.count <= usual_page_size) return catch_up_by_list(from, written);
+  const std::uint64_t current = current_revision();
   // A revision goes back when etcd is restored from a backup.
   if (from.revision == 0 || current < from.revision) return std::nullopt;
+  if (current == from.revision) return from;
 
   // A watch is served by the cache, so it can reach the current revision only if the cache does.
   const bool can_reach = cache_reaches(current);
-  if (!can_reach && vouching == Vouching::required) return std::nullopt;
-
+  const bool is_cheap_to_list = from.count < fewest_from_cache;
+  // A cache that was current and no longer gets there may be stalled, so its silence shows nothing.
+  const bool must_reach = vouching == Vouching::required || from.cache_was_current;
   Watch watch(client_, list_.path(), written.needs_only_metadata(), from.revision);
-  bool has_expired = false;
-  try {
-    // A cache that lags keeps sending writes, so the watch goes on until it is current or silent.
-    for (bool saw_write = true; saw_write && !has_expired && watch.revision() < current;) {
-      with_retries(context_, is_about_to_end_, [&] {
-        try {
-          saw_write = watch.follow(current, can_reach ? watch_for_bookmark : watch_for_silence, context_,
-                                   visitor_of(written));
-        } catch (const ClusterError& error) {
-          if (error.code != 410) throw;
-          has_expired = true;
-        }
-      });
+  const WatchEnd end =
+      can_reach || !(must_reach || is_cheap_to_list)
+          ? follow(watch, current, can_reach ? watch_for_bookmark : watch_for_silence, written)
+          : WatchEnd::silent;
+
+  const auto count = std::max<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(from.count) + watch.growth(), 0);
+  const ListPosition reached{watch.revision(), static_cast<std::size_t>(count), end == WatchEnd::current};
+  if (end == WatchEnd::current) return reached;
+  if (is_cheap_to_list) return catch_up_by_list(from, written);
+  const bool may_stay =
+      end == WatchEnd::forbidden ? vouching == Vouching::if_possible : end == WatchEnd::silent && !must_reach;
+  return may_stay ? std::optional(reached) : std::nullopt;
+}
+
+ListPosition ObjectReader::catch_up_by_list(ListPosition from, ObjectSink& written) const {
+  // An object that comes again after a restart is taken for another write.
+  Pager pager(client_, {.path = list_.path(), .metadata_only = written.needs_only_metadata()}, [] {});
+  const ItemVisitor newer = visitor_of_newer(written, from.revision);
+  while (!pager.has_ended())
+    with_retries(context_, is_about_to_end_, [&] { pager.read_next(context_, newer); });
+  return position_of(pager);
+}
+
+/// A cache that lags keeps sending writes, so this goes on until one watch of that `length` has none.
+ObjectReader::WatchEnd ObjectReader::follow(Watch& watch, std::uint64_t goal, std::chrono::seconds length,
+                                            ObjectSink& written) const {
+  std::optional<WatchEnd> end;
+  const auto watch_once = [&] {
+    try {
+      const bool saw_write = watch.follow(goal, length, context_, visitor_of(written));
+      if (!saw_write) end = WatchEnd::silent;
+      if (watch.revision() >= goal) end = WatchEnd::current;
+    } catch (const ClusterError& error) {
+      if (error.code != 410) throw;
+      end = WatchEnd::expired;
     }
+  };
+  try {
+    while (!end) with_retries(context_, is_about_to_end_, watch_once);
+    return *end;
   } catch (const ClusterError& error) {
     if (error.code != 403) throw;
+    return WatchEnd::forbidden;
   }
-  if (has_expired || (watch.revision() < current && vouching == Vouching::required)) return std::nullopt;
-  const auto count = std::max<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(from.count) + watch.growth(), 0);
-  return ListPosition{watch.revision(), static_cast<std::size_t>(count)};
 }
 
 }  // namespace crdgate

@@ -5,6 +5,7 @@
 
 #include "cluster/client/backoff.hpp"
 #include "cluster/client/paging.hpp"
+#include "cluster/client/watch.hpp"
 #include "cluster/store/object_list.hpp"
 #include "validation/model/sources.hpp"
 
@@ -30,23 +31,23 @@ class ObjectReader {
   /// Passes every object: from the watch cache if there are many and it is current, and else from etcd.
   ListPosition read_all(ObjectSink& sink) const;
 
-  /// The current position, if one consistent list shows that no object was created or changed after `from`.
-  std::optional<ListPosition> confirm_unchanged(ListPosition from) const;
-  /// See ObjectSource::catch_up. An account that may not watch stays at `from`.
+  /// Passes those of the first few objects that are newer than `from`, in one attempt. Returns nothing unless
+  /// there are no more objects.
+  std::optional<ListPosition> catch_up_with_first(ListPosition from, ObjectSink& written) const;
+  /// See ObjectSource::catch_up. With many objects, an account that may not watch stays at `from`.
   std::optional<ListPosition> catch_up(ListPosition from, Vouching vouching, ObjectSink& written) const;
 
  private:
-  struct Present {
-    ListPosition position;
-    /// False also if there are too many objects to tell.
-    bool is_unchanged = false;
-  };
+  enum class WatchEnd { current, silent, expired, forbidden };
 
+  std::optional<ListPosition> read_first_page(const ObjectSink& sink, const ItemVisitor& visitor) const;
   Pager pager_for(ObjectSink& sink) const;
   void read_next_page(Pager& pager, ObjectSink& sink) const;
   std::optional<ListPosition> read_from_cache(std::uint64_t revision, ObjectSink& sink) const;
   bool cache_reaches(std::uint64_t revision) const;
-  Present compare_with_present(ListPosition from) const;
+  std::uint64_t current_revision() const;
+  ListPosition catch_up_by_list(ListPosition from, ObjectSink& written) const;
+  WatchEnd follow(Watch& watch, std::uint64_t goal, std::chrono::seconds length, ObjectSink& written) const;
 
   ApiClient& client_;
   ObjectList list_;

@@ -34,9 +34,9 @@ struct AdmissionRequest {
   std::string crd_uid;
   std::string user;
   std::vector<std::string> groups;
-  /// It is known to be about another kind, a subresource or an operation that changes nothing.
+  /// The request is known to be about another kind, a subresource or an operation that changes nothing.
   bool out_of_scope = false;
-  /// It is an update that leaves `spec` alone. That is always allowed: it may be removing a finalizer.
+  /// An update that leaves `spec` alone is always allowed, since it may be removing a finalizer.
   bool keeps_spec = false;
   bool converted_from_v1beta1 = false;
   Value object;

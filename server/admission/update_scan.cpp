@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using ListOutcome = ListStatus::Outcome;
 
-/// These bound how long a review keeps its thread from other reviews.
+/// A review that reads objects itself keeps its thread from other reviews, so it gets little time.
 constexpr auto time_for_first_objects = 500ms;
 constexpr auto time_for_named_objects = 2s;
 constexpr std::size_t most_read_by_name = 10;
@@ -45,7 +45,7 @@ NamedHarm named_harm(const std::vector<ScanResult>& results) {
   return named;
 }
 
-/// Only their harm counts.
+/// Results that are not current can deny by their harm, but cannot admit.
 std::vector<ScanResult> as_unfinished(std::vector<ScanResult> results) {
   for (ScanResult& result : results) result.status = ListStatus::unfinished();
   return results;

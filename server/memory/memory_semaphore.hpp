@@ -16,9 +16,9 @@ namespace crdgate {
 /// Why a job could not have more memory.
 enum class Shortage {
   none,
-  /// Others hold it, so a retry may succeed.
+  /// Other jobs hold the memory, so a retry may succeed.
   contended,
-  /// It needs more than any one job may have.
+  /// The job needs more than any one job may have.
   too_large,
 };
 

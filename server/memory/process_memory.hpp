@@ -27,7 +27,7 @@ class ProcessMemory {
 
   /// Returns freed memory to the system.
   static void trim();
-  /// The same, but only if much is resident, because a review is faster on pages that are already mapped.
+  /// Trims only if much is resident, because a review is faster on pages that are already mapped.
   void trim_if_large() const;
 
  private:

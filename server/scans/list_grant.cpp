@@ -27,7 +27,7 @@ Value rule_for(Value verbs, std::string_view group, Value resources) {
                         {"verbs", std::move(verbs)}});
 }
 
-/// The same on every replica, so that they do not undo one another's writes.
+/// Every replica makes the same rules, so that they do not undo one another's writes.
 Value rules_for(const std::set<std::string>& crds) {
   std::map<std::string_view, Value> plurals_by_group;
   for (const std::string_view name : crds) {

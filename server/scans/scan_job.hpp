@@ -58,7 +58,7 @@ struct ScanProgress {
   std::chrono::steady_clock::duration running_time{};
   /// Every list is complete, so only later writes are left to follow.
   bool has_listed_all = false;
-  /// It has finished without checking every object.
+  /// The job has finished without checking every object.
   bool has_gaps = false;
   EvidenceAge evidence;
   EvidenceAge::TimePoint finished_at;

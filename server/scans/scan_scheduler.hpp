@@ -32,7 +32,7 @@ struct ScanSchedule {
 /// For any number of threads.
 class ScanScheduler {
  public:
-  /// Both must outlive this, and `memory` every job too.
+  /// `metrics` must outlive this. `memory` must outlive this and every job.
   ScanScheduler(MemorySemaphore& memory, Metrics& metrics, ScanSchedule schedule = {});
   /// Stops every job.
   ~ScanScheduler();

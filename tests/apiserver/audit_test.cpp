@@ -156,9 +156,10 @@ TEST_CASE("objects that may not be listed, or cannot be converted, never count a
   retyped.size = "{type: object}";
   {
     const RegisteredWebhook blind({}, control_plane().kubeconfig_for("blind-webhook", only_crds));
-    CHECK_THAT(Definition::change("DELETE", crd_path(crd.name)),
-               has_text("(403)") && has_text("API group unread.test") && has_text("storedObjects.apiGroups"));
-    CHECK(retyped.update("?dryRun=All") == "");
+    for (const std::string& denial :
+         {Definition::change("DELETE", crd_path(crd.name)), retyped.update("?dryRun=All")}) {
+      CHECK_THAT(denial, has_text("(403)") && has_text("--verb=list,watch --resource='*.unread.test'"));
+    }
   }
 
   crd.versions = retyped.versions = {"v1", "v2"};

@@ -24,8 +24,8 @@ void check_writes_are_seen(ControlPlane& plane, const std::string& group, const 
   const std::string stored =
       to_json(plane.create_object(parse_json(evidence_crd(group, size + R"(,"note":{"type":"string"})"))));
   const std::string widgets = fmt::format("/apis/{}/v1/namespaces/default/widgets", group);
-  // More than a review reads by itself.
-  for (int i = 0; i < 60; ++i) {
+  // More than one page, so that a scan catches up by a watch.
+  for (int i = 0; i < 510; ++i) {
     plane.create(fmt::format(
         "{{apiVersion: {}/v1, kind: Widget, metadata: {{name: w{}}}, spec: {{size: 1}}}}", group, i));
   }
@@ -45,9 +45,8 @@ void check_writes_are_seen(ControlPlane& plane, const std::string& group, const 
   const auto verdict = [&](std::string_view more = {}) {
     return to_json(webhook.await_verdict(review_of(evidence_crd(group, size), stored, more)));
   };
-  const auto passes = has_text(R"("allowed":true)") && has_text("of 60 checked");
 
-  CHECK_THAT(verdict(R"("dryRun":true,)"), passes);
+  CHECK_THAT(verdict(R"("dryRun":true,)"), has_text(R"("allowed":true)") && has_text("of 510 checked"));
   set_spec("w7", R"({"note":"precious"})");
   // The revision moves on, and the cache of the widgets hears of that only from etcd.
   plane.create(fmt::format("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}}}", group));
@@ -59,7 +58,7 @@ void check_writes_are_seen(ControlPlane& plane, const std::string& group, const 
       set_spec("w8", fmt::format(R"({{"size":{}}})", i));
     }
   });
-  CHECK_THAT(verdict(), passes);
+  CHECK_THAT(verdict(), has_text(R"("allowed":true)") && has_text("of 510 checked"));
   controller = {};
   plane.client().call({.method = "DELETE", .path = crd_path("widgets." + group)}, soon());
   CHECK(wait_until([&] { return !fetch_crd(plane.client(), "widgets." + group, soon()); }));

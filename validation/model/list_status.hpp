@@ -11,6 +11,8 @@ struct ListPosition {
   /// Of etcd.
   std::uint64_t revision = 0;
   std::size_t count = 0;
+  /// The API server's watch cache had reached this revision too.
+  bool cache_was_current = false;
 };
 
 /// How an attempt to list something ended. Only `complete` allows a conclusion from what was not seen.

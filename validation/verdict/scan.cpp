@@ -66,10 +66,14 @@ class ScanRun {
     const std::size_t writes_before = scan_.later_writes();
     within_limits([this] {
       while (has_source_ && scan_.result().status.complete()) {
-        auto status = options_.objects->catch_up(crd_, version_->name, scan_.result().status.position,
-                                                 vouching_, scan_);
+        ListPosition from = scan_.result().status.position;
+        // Without progress notifications, a cache is current after each write and behind after each pause. So
+        // falling behind is a reason for only one new list.
+        if (has_fallen_back_) from.cache_was_current = false;
+        auto status = options_.objects->catch_up(crd_, version_->name, from, vouching_, scan_);
         vouching_ = Vouching::if_possible;
         if (status) return scan_.set_status(std::move(*status));
+        has_fallen_back_ = true;
         list();
       }
     });
@@ -105,6 +109,7 @@ class ScanRun {
   Vouching vouching_;
   ObjectScan scan_;
   bool has_source_ = false;
+  bool has_fallen_back_ = false;
   int lists_ = 0;
 };
 

@@ -127,22 +127,24 @@ TEST_CASE("later writes are followed, and vouched for only by a watch that reach
   }
   SECTION("without") {
     api.notifies_progress = false;
-    CHECK_FALSE(widgets.reader.catch_up(listed, Vouching::required, widgets.written));
-    CHECK(widgets.reader.catch_up(listed, Vouching::if_possible, widgets.written));
+    const ListPosition paged{listed.revision, listed.count};
+    CHECK_FALSE(widgets.reader.catch_up(paged, Vouching::required, widgets.written));
+    CHECK(widgets.reader.catch_up(paged, Vouching::if_possible, widgets.written));
   }
   CHECK(widgets.written.by_name == decltype(widgets.written.by_name){{"w3", 100}});
 }
 
-TEST_CASE("a few objects that have not changed need no watch") {
-  StubObjects api(20);
-  api.notifies_progress = false;
+TEST_CASE("a cache that stalls after it was current hides no write") {
+  const std::size_t count = GENERATE(std::size_t{20}, std::size_t{1500}, stored_count);
+  StubObjects api(count);
   WidgetReader widgets(api);
   const ListPosition listed = widgets.reader.read_all(widgets.listed);
-  api.write_other_kind();
-  CHECK(widgets.reader.catch_up(listed, Vouching::required, widgets.written));
-  CHECK(api.lists_with("watch=") == 0);
-  api.set_size(19, 2);
-  CHECK_FALSE(widgets.reader.confirm_unchanged(listed));
+  api.stall_cache();
+  api.set_size(3, 100);
+  const bool has_caught_up =
+      widgets.reader.catch_up(listed, Vouching::if_possible, widgets.written).has_value();
+  CHECK(has_caught_up == (count < stored_count));
+  if (has_caught_up) CHECK(widgets.written.by_name == decltype(widgets.written.by_name){{"w3", 100}});
 }
 
 TEST_CASE("a watch that has expired, is refused or is cut does not pass for one that saw no write") {

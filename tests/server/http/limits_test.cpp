@@ -89,7 +89,7 @@ TEST_CASE("many large reviews at once all get their answer, in turn") {
 TEST_CASE("short reviews that each take much memory get their verdict or are shed, and never a wrong one") {
   const std::string list = R"("a":{"type":"array","items":{"type":"integer"}})";
   const std::string page = R"({"metadata":{"resourceVersion":"1"},"items":[{"apiVersion":"example.com/v1",)"
-                           R"("metadata":{"name":"dense"},"spec":{"a":[)" +
+                           R"("metadata":{"name":"dense","resourceVersion":"1"},"spec":{"a":[)" +
                            repeated("0", CRDGATE_SANITIZED ? 50'000 : 400'000) + "]}}]}";
   const StubServer api_server(StubServer::for_each_request([&](const Peer::Request& request, Peer& peer) {
     peer.respond(

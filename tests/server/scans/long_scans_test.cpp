@@ -17,8 +17,8 @@ namespace {
 /// A webhook whose cluster stores 1,500 widgets, and holds back all but the first 550.
 struct SlowCluster {
   explicit SlowCluster(const std::string& flag = "--mode=enforce", const std::string& policy = "{}",
-                       StubObjects::Interceptor intercept = {})
-      : api(1500, std::move(intercept)),
+                       StubObjects::Interceptor intercept = {}, std::size_t count = 1500)
+      : api(count, std::move(intercept)),
         webhook({flag, "--policy=" + files.write("policy.yaml", policy),
                  "--kubeconfig=" + files.write("kubeconfig", api.server().kubeconfig())}) {
     api.hold_from(550);
@@ -55,6 +55,8 @@ StubObjects::Interceptor refusing_all(const std::string& text, const std::atomic
   };
 }
 
+/// A scan of this many objects can catch up only by a watch.
+constexpr std::size_t too_many_to_compare = 2000;
 const std::string as_dry_run = R"("dryRun":true,)";
 
 }  // namespace
@@ -118,14 +120,14 @@ TEST_CASE("a write during a scan is seen, whether or not the cache can vouch for
   CHECK(cluster.webhook.await_verdict(narrowing_to(50))["allowed"] == (size <= 50));
 }
 
-TEST_CASE("a write after a dry run is seen, by a watch or else by a new scan") {
+TEST_CASE("a write after a dry run is seen, by a watch or else by a list") {
   std::atomic<int> watch_refusal = 0;
   SlowCluster cluster("--mode=enforce", "{}", refusing_all("watch=", watch_refusal));
   cluster.api.release();
   CHECK(cluster.webhook.await_verdict(narrowing_to(50, as_dry_run))["allowed"] == true);
-  std::size_t scans = 2;
+  std::size_t lists = 1;
   SECTION("the watch is current") {
-    scans = 1;
+    lists = 0;
   }
   SECTION("the cache lags") {
     cluster.api.stall_cache();
@@ -139,16 +141,18 @@ TEST_CASE("a write after a dry run is seen, by a watch or else by a new scan") {
   cluster.api.set_size(7, 100);
   CHECK_THAT(to_json(cluster.webhook.await_verdict(narrowing_to(50))),
              has_text(R"("allowed":false)") && has_text("prod/w7"));
-  CHECK(wait_until([&] { return cluster.scans_started() == scans; }));
+  CHECK(cluster.api.lists_with("continue=500-") == lists);
 }
 
 TEST_CASE("an account that may only list keeps its scan across retries, and shares it with no other apply") {
   const std::atomic<int> forbidden = 403;
-  SlowCluster cluster("--mode=enforce", "{}", refusing_all("watch=", forbidden));
+  SlowCluster cluster("--mode=enforce", "{}", refusing_all("watch=", forbidden), too_many_to_compare);
+  cluster.api.notifies_progress = false;
   const Value deferred = cluster.ask_once(narrowing_to(50));
   REQUIRE(deferred["status"]["code"] == 429);
   const bool is_retry = GENERATE(true, false);
   cluster.api.set_size(7, is_retry ? 2 : 100);
+  cluster.api.write_other_kind();
   cluster.api.release();
   if (is_retry) {
     std::this_thread::sleep_for(
@@ -189,10 +193,13 @@ TEST_CASE("a write while the only page is on its way is seen") {
 TEST_CASE("a watch that keeps failing or expiring is no pass") {
   const std::atomic<int> code = GENERATE(401, 410);
   StubObjects* api = nullptr;
-  SlowCluster cluster("--mode=enforce", "{}", [&](const Peer::Request& request, Peer& peer) {
-    api->write_other_kind();
-    return refusing_all("watch=", code)(request, peer);
-  });
+  SlowCluster cluster(
+      "--mode=enforce", "{}",
+      [&](const Peer::Request& request, Peer& peer) {
+        api->write_other_kind();
+        return refusing_all("watch=", code)(request, peer);
+      },
+      too_many_to_compare);
   api = &cluster.api;
   cluster.api.release();
   CHECK(cluster.webhook.await_verdict(narrowing_to(50))["status"]["code"] == 403);

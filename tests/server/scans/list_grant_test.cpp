@@ -1,0 +1,34 @@
+#include "server/scans/list_grant.hpp"
+
+#include "tests/support/catch.hpp"
+#include "tests/support/stub_server.hpp"
+
+namespace crdgate::test {
+namespace {
+
+TEST_CASE("the role gets list and watch on each CRD, but on none in a built-in group") {
+  std::mutex mutex;
+  std::string role = "{}";
+  const StubServer api(StubServer::for_each_request([&](const Peer::Request& request, Peer& peer) {
+    const std::scoped_lock lock(mutex);
+    if (request.line.find("dryRun") != std::string::npos) {
+      return peer.respond(422, R"({"message": "ValidatingAdmissionPolicy 'granted' denied request"})");
+    }
+    if (request.line.starts_with("PUT")) role = request.body;
+    if (request.line.find("clusterroles") != std::string::npos) return peer.respond(200, role);
+    peer.respond(200, R"({"metadata": {}, "items": [{"metadata": {"name": "things.networking.k8s.io"}},
+                                                    {"metadata": {"name": "routes.gateway.networking.k8s.io"}}]})");
+  }));
+  ApiClient client({.server = api.url()});
+  ListGrant grant(client, "granted");
+  const Deadline deadline = deadline_in(std::chrono::seconds(20));
+  CHECK(grant.is_about_to_allow("routes.gateway.networking.k8s.io", deadline));
+  CHECK_FALSE(grant.is_about_to_allow("things.networking.k8s.io", deadline));
+  const std::scoped_lock lock(mutex);
+  CHECK(
+      role ==
+      R"({"rules":[{"apiGroups":["gateway.networking.k8s.io"],"resources":["routes"],"verbs":["list","watch"]}]})");
+}
+
+}  // namespace
+}  // namespace crdgate::test
