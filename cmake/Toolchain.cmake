@@ -4,9 +4,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# Most of a small file's compile time goes on the standard library, so files are compiled in batches.
+# Most of a small file's compile time goes on the standard library, so each target is compiled as one file.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files of a target as one")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files; 0 is all of a target")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files; 0 is all of a target")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
 
 find_program(CCACHE ccache)

@@ -30,7 +30,6 @@ add_dependencies(cli_tests crdgate)
 add_dependencies(server_tests crdgate)
 add_dependencies(apiserver_tests crdgate)
 target_compile_definitions(server_tests PRIVATE CRDGATE_SANITIZED=${sanitized})
-target_compile_definitions(chart_tests PRIVATE CRDGATE_VERSION="${PROJECT_VERSION}")
 
 add_test(NAME scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-includes-test)
 add_test(NAME release COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/release-test)

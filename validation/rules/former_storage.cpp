@@ -61,7 +61,7 @@ DataAtRisk::DataAtRisk(const Plan& plan, const PlannedScan& scan, Validator& val
                        std::size_t most_named)
     : crd_(*plan.stored),
       move_(scan.pairs.front()),
-      judge_(plan, scan, validator, meter),
+      judge_(plan, scan, validator, meter, false),
       most_named_(most_named),
       impacts_(move_.diff.changes.size()) {}
 
