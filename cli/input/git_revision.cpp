@@ -91,6 +91,7 @@ AbsentSubmodules GitRevision::absent_submodules(std::span<const std::string> pat
 std::vector<std::string> GitRevision::broken_links(std::span<const std::string> paths) const {
   const GitTree::Reach reach = reach_of(paths);
   std::vector<std::string> links;
+  links.reserve(reach.broken_links.size());
   for (const std::string& link : reach.broken_links) links.push_back(from_working_folder(link));
   return links;
 }

@@ -76,6 +76,7 @@ bool GitTree::Reach::covers(std::string_view path) const {
 GitTree::GitTree(const std::string& revision, fs::path top) : top_(std::move(top)) {
   add_entries(tree_named(revision), "", "");
   std::vector<std::string> links;
+  links.reserve(links_.size());
   for (const auto& [path, text] : links_) links.push_back(path);
   read(links, [this](const std::string& path, std::string_view text) { links_[path] = text; });
 }

@@ -13,7 +13,7 @@ TEST_CASE("a backup folder of release 0.1.0 is restored whole by the manual's co
   REQUIRE(restore("crds"));
   REQUIRE(wait_until([&] { return restore("objects"); }));
   const Outcome restored = control_plane().kubectl(
-      {"get", "safes.diff.example.com", "-l", "team=a", "-o", "jsonpath={.items[*].spec.storage}"});
+      {"get", "safes.backup.example.com", "-l", "team=a", "-o", "jsonpath={.items[*].spec.storage}"});
   CHECK(restored.out == "s3-first s3-second");
 }
 

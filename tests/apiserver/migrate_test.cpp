@@ -235,7 +235,7 @@ TEST_CASE("migrate checks every write against a mutating webhook") {
     REQUIRE(crd.apply("flux", "v1beta1", object, "{zone: north}").empty());
   REQUIRE(crd.install(Stage::stores_new).ok());
   const Value a = crd.get("a");
-  const Value change_zone = yaml("[{op: add, path: /spec/zone, value: south}]");
+  static const Value change_zone = yaml("[{op: add, path: /spec/zone, value: south}]");
   const TempFolder folder;
   const auto migrate = [&] {
     return run(crd.crdgate({"migrate", "--retire", "v1beta1"}), {.folder = folder / ""});

@@ -1,5 +1,7 @@
 // Input that the command line cannot read must never look like input with no fault.
 
+#include <fmt/format.h>
+
 #include "tests/cli/repository.hpp"
 #include "validation/document/yaml.hpp"
 
@@ -87,8 +89,8 @@ TEST_CASE("--objects refuses an export that failed, was cut short, or holds no o
            {"{items: [" + harmed + "]}", "no apiVersion or no kind"},
            {list + "[{kind: Backup, spec: {storage: s3}}]", "no apiVersion or no kind"},
            {list + harmed, "no list of items"},
-           {list + "[" + harmed + "]\n" + list + "[]", "--- is missing"},
-           {list + "[" + harmed + "]\nitems: []", "repeated"},
+           {fmt::format("{0}[{1}]\n{0}[]", list, harmed), "--- is missing"},
+           {fmt::format("{}[{}]\nitems: []", list, harmed), "repeated"},
            {"[]\n[" + harmed + "]", "not read"},
            {"{apiVersion: example.com/v1, kind: BackupList, metadata: {continue: a}, items: []}",
             "first page"},

@@ -851,7 +851,7 @@ versions:
     schema:
       openAPIV3Schema: {type: object}
   - name: v2
-    served: true
+    served: false
     schema:
       openAPIV3Schema: {type: object}
 )",

@@ -11,6 +11,7 @@
 #include "validation/changes/compare_cel.hpp"
 #include "validation/changes/compare_surface.hpp"
 #include "validation/changes/harmless_surface.hpp"
+#include "validation/changes/plan_conversions.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -56,7 +57,7 @@ class Planner {
       if (const Version* after = new_.version(before.name)) compare_with_itself(before, *after);
     }
     follow_moves();
-    follow_conversion();
+    plan_conversions(plan_, has_cluster_);
     add_ended_versions();
   }
 
@@ -146,51 +147,6 @@ class Planner {
       if (&version != seen_at && is_stored(version)) follow_former_storage(version);
       if (is_stored(version)) follow_to_views(version);
     }
-  }
-
-  /// A conversion webhook is tried when the update makes ordinary writes go through it.
-  void follow_conversion() {
-    const Version* from = old_.storage_version();
-    const Version* storage = new_.storage_version();
-    if (!new_.conversion.by_webhook() || from == nullptr || storage == nullptr) return;
-    if (from->name != storage->name) add_conversion(*from, *storage, "storage moves");
-
-    const Version* preferred = new_.preferred_version();
-    const Version* in_use = old_.readable_version();
-    if (preferred == nullptr || in_use == nullptr || preferred == storage || preferred->name == in_use->name)
-      return;
-    if (!serves(new_, in_use)) {
-      add_conversion(*in_use, *preferred, "clients must move");
-    } else if (!old_.conversion.by_webhook() || preferred->name != old_.preferred_version()->name) {
-      add_conversion(*in_use, *preferred, "kubectl's writes now go");
-    }
-  }
-
-  /// Only the installed CRD's webhook is asked: the proposed one may not run yet, and its author chooses the
-  /// address.
-  void add_conversion(const Version& from, const Version& to, std::string_view move) {
-    Change change{.rule = &changes::conversion_loses_data,
-                  .risk = Risk::drops_data,
-                  .field = "spec.conversion",
-                  .position = to.source.position(),
-                  .version = to.name,
-                  .what = fmt::format("{} from {} to {} through the conversion webhook", move,
-                                      quote(from.name), quote(to.name)),
-                  .fix = "Make the webhook keep every value on the way to that version and back."};
-    const bool can_ask = has_cluster_ && old_.conversion.by_webhook() && old_.version(to.name) != nullptr;
-    if (can_ask) {
-      plan_.scans.push_back({from.served ? &from : nullptr, {}});
-      plan_.scans.back().pairs.push_back({&from, &to, PairKind::converted, false, {nullptr, {change}}});
-      if (old_.conversion.address() == new_.conversion.address()) return;
-    }
-    change.rule = &changes::conversion_untried;
-    change.risk = Risk::changes_behaviour;
-    change.what += can_ask        ? ", which was tried only at its old address"
-                   : has_cluster_ ? ", which cannot be tried before this update brings it that version"
-                                  : ", which cannot be tried without a cluster";
-    change.fix =
-        "Install the webhook and the version first, and serve or store that version in a later release, so that the webhook is tried on the stored objects.";
-    plan_.unscanned.push_back(std::move(change));
   }
 
   void follow_to_other_versions(const Version& from) {
