@@ -22,8 +22,9 @@ struct HarmlessKind {
   Section section;
 };
 
-/// How much a comparison reports. The webhook has no use for what is harmless.
-enum class Detail { risky_changes, all_changes };
+/// How much a comparison reports. `losses` are the changes that drop data, which need few proofs. The webhook
+/// has no use for the harmless ones among `all_changes`.
+enum class Detail { losses, risky_changes, all_changes };
 
 /// A schema keyword with its old and new values, as short text. A value is empty if it is unset or compound.
 struct KeywordChange {

@@ -152,9 +152,11 @@ std::vector<KeywordChange> reinterpretations(const Schema& before, const Schema&
     KeywordChange change{name_of(keyword), meaning(before), meaning(after)};
     if (change.old_value != change.new_value) found.push_back(std::move(change));
   };
-  compare(Keyword::type, cel_type_of);
-  compare(Keyword::format, cel_format_of);
-  compare(Keyword::list_type, cel_list_type_of);
+  const bool is_retyped = !has_same_type(before, after);
+  if (is_retyped) compare(Keyword::type, cel_type_of);
+  if (is_retyped || before.format != after.format) compare(Keyword::format, cel_format_of);
+  if (before.list_type != after.list_type || before.list_map_keys != after.list_map_keys)
+    compare(Keyword::list_type, cel_list_type_of);
   return found;
 }
 

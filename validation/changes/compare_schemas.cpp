@@ -27,6 +27,7 @@ constexpr const char* keep_until_unused =
     "Keep it until no object or client uses it, or make the change in a new version.";
 
 bool narrows_type(const PruningView& before, const PruningView& after) {
+  if (has_same_type(before.schema(), after.schema())) return false;
   return std::ranges::any_of(std::array{"string", "integer", "number", "boolean", "array", "object"},
                              [&](const char* type) { return before.may_be(type) && !after.may_be(type); });
 }
@@ -60,6 +61,7 @@ class SchemaWalk {
         prover_(prover),
         meter_(prover.job()),
         rules_(prover),
+        seeks_losses_only_(detail == Detail::losses),
         lists_all_(detail == Detail::all_changes),
         diff_(diff) {}
 
@@ -71,9 +73,7 @@ class SchemaWalk {
 
     KeywordResults keywords;
     compare_keywords(a, b, at, keywords);
-    for (Change& change : rules_.new_rules(a, b)) add(at, std::move(change));
-    for (KeywordChange& keyword : reinterpretations(a.schema(), b.schema()))
-      add_reinterpretation(at, std::move(keyword), keywords);
+    if (!seeks_losses_only_) compare_rules(a, b, at, keywords);
     if (add_default_change(&a.schema(), b.schema(), at)) keywords.mark_risky(Keyword::default_value);
     if (a.may_be("object")) compare_members(a, b, at, keywords);
     if (lists_all_) list_keywords(a.schema(), b.schema(), at, keywords);
@@ -139,8 +139,8 @@ class SchemaWalk {
  private:
   void compare_keywords(const PruningView& a, const PruningView& b, WalkPosition& at,
                         KeywordResults& results) {
-    // An undeclared schema has no keywords, but it is nullable.
-    Keywords keywords = a.schema().keywords | b.schema().keywords;
+    Keywords keywords = seeks_losses_only_ ? Keywords() : a.schema().keywords | b.schema().keywords;
+    // An undeclared schema has no keywords, but it is nullable. No other keyword's change drops data.
     keywords.set(static_cast<std::size_t>(Keyword::nullable));
     for_each_keyword(keywords, [&](Keyword keyword) {
       std::optional<Change> change = compare_keyword(a.schema(), b.schema(), keyword);
@@ -159,6 +159,12 @@ class SchemaWalk {
       results.mark_risky(keyword);
       add(at, std::move(*change));
     });
+  }
+
+  void compare_rules(const PruningView& a, const PruningView& b, WalkPosition& at, KeywordResults& results) {
+    for (Change& change : rules_.new_rules(a, b)) add(at, std::move(change));
+    for (KeywordChange& keyword : reinterpretations(a.schema(), b.schema()))
+      add_reinterpretation(at, std::move(keyword), results);
   }
 
   void list_keywords(const Schema& a, const Schema& b, const WalkPosition& at,
@@ -235,7 +241,7 @@ class SchemaWalk {
   }
 
   bool add_default_change(const Schema* before, const Schema& after, WalkPosition& at) {
-    if (!default_differs(before, after)) return false;
+    if (seeks_losses_only_ || !default_differs(before, after)) return false;
     add(at, compare_default(before, after, at.node(), after_, rules_, prover_));
     return true;
   }
@@ -252,14 +258,21 @@ class SchemaWalk {
                .alteration = Alteration::rewrites});
     }
     const Renames renames = lists_all_ ? find_renames(a.schema(), b.schema()) : Renames();
-    for (const Property& property : a.schema().properties)
-      compare_member(property.name, a.member(property), b, at, renames);
-    for (const Property& property : b.schema().properties) {
-      if (a.schema().property(property.name) == nullptr)
-        compare_member(property.name, a.member(property.name), b, at, renames);
+    // Properties are sorted by name, so one pass pairs them.
+    std::vector<const Property*> gained;
+    auto next = b.schema().properties.begin();
+    const auto end = b.schema().properties.end();
+    for (const Property& property : a.schema().properties) {
+      while (next != end && next->name < property.name) gained.push_back(&*next++);
+      const bool is_kept = next != end && next->name == property.name;
+      compare_member(property.name, a.member(property), is_kept ? b.member(*next++) : b.member(property.name),
+                     b, at, renames);
     }
+    while (next != end) gained.push_back(&*next++);
+    for (const Property* property : gained)
+      compare_member(property->name, a.member(property->name), b.member(*property), b, at, renames);
     compare_other_members(a.other_members(), b.other_members(), at, keywords);
-    compare_required(a, b, at);
+    if (!seeks_losses_only_) compare_required(a, b, at);
   }
 
   void compare_required(const PruningView& a, const PruningView& b, WalkPosition& at) {
@@ -304,9 +317,9 @@ class SchemaWalk {
     return property != nullptr && property->default_value != nullptr && !dropped_again;
   }
 
-  void compare_member(std::string_view name, const std::optional<PruningView>& before, const PruningView& b,
-                      WalkPosition& object, const Renames& renames) {
-    const auto after = b.member(name);
+  void compare_member(std::string_view name, const std::optional<PruningView>& before,
+                      const std::optional<PruningView>& after, const PruningView& b, WalkPosition& object,
+                      const Renames& renames) {
     WalkPosition at(object, {Step::Kind::member, name}, before, after);
     if (!before) {
       add_default_change(nullptr, after->schema(), at);
@@ -363,6 +376,7 @@ class SchemaWalk {
   Prover& prover_;
   WorkMeter& meter_;
   CelComparison rules_;
+  bool seeks_losses_only_;
   bool lists_all_;
   SchemaDiff& diff_;
 };
@@ -390,6 +404,8 @@ SchemaDiff compare_schemas(const Crd& old_crd, const Version& before, const Crd&
   }
   walk.compare(old_root, PruningView::root(after.schema.get(), prunes), top);
   if (after.has_status() && !before.has_status()) walk.add_dropping_of_status(top);
+  if (detail == Detail::losses)
+    std::erase_if(diff.changes, [](const Change& change) { return change.risk != Risk::drops_data; });
   walk.link_rules();
   return diff;
 }

@@ -230,9 +230,8 @@ class Planner {
     if (has_same_schema(old_view, view)) return false;
     const auto hidden_by = [&](const Crd& crd, const Version& version) {
       std::set<std::pair<std::string, const Rule*>> hidden;
-      for (Change& change : compare_schemas(old_, stored, crd, version, prover_).changes) {
-        if (drops_data(change)) hidden.emplace(std::move(change.field), change.rule);
-      }
+      for (Change& change : compare_schemas(old_, stored, crd, version, prover_, Detail::losses).changes)
+        hidden.emplace(std::move(change.field), change.rule);
       return hidden;
     };
     const auto hidden_before = hidden_by(old_, old_view);
@@ -240,7 +239,7 @@ class Planner {
   }
 
   std::ptrdiff_t count_losses(const Version& from, const Crd& crd, const Version& to) {
-    return std::ranges::count_if(compare_schemas(old_, from, crd, to, prover_).changes, drops_data);
+    return std::ssize(compare_schemas(old_, from, crd, to, prover_, Detail::losses).changes);
   }
 
   const Version* widest_served_version(const Version& from) {

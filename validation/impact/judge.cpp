@@ -74,11 +74,10 @@ ChangeIds changes_hidden_at(const Version& shown_at, const VersionPair& pair, co
   // A version that holds no objects shows no more than the storage version does.
   if (shown_at.storage && std::ranges::count(crd.stored_versions(), pair.before->name) == 0) return {};
   Prover prover(meter);
-  const SchemaDiff to_shown = compare_schemas(crd, *pair.before, crd, shown_at, prover);
+  const SchemaDiff to_shown = compare_schemas(crd, *pair.before, crd, shown_at, prover, Detail::losses);
   std::vector<std::vector<Step>> pruned;
-  for (const Change& change : to_shown.changes) {
-    if (change.risk == Risk::drops_data) pruned.push_back(change.steps());
-  }
+  pruned.reserve(to_shown.changes.size());
+  for (const Change& change : to_shown.changes) pruned.push_back(change.steps());
   ChangeIds hidden;
   for (std::size_t id = 0; id < pair.diff.changes.size(); ++id) {
     const Change& change = pair.diff.changes[id];

@@ -144,6 +144,10 @@ void for_each_branch(const Schema& schema, Visit visit) {
   if (negation) visit(Keyword::negation, *negation);
 }
 
+inline bool has_same_type(const Schema& a, const Schema& b) {
+  return a.type == b.type && a.int_or_string == b.int_or_string;
+}
+
 /// `apiVersion`, `kind` and `metadata`, which the API server itself manages at the root and in embedded
 /// resources.
 bool is_resource_field(std::string_view name);

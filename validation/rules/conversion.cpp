@@ -227,8 +227,7 @@ void check_fields_against_storage(RuleContext& in, const Version& version) {
   const Version* storage = in.crd.storage_version();
   if (storage == nullptr || storage == &version || !version.served || in.crd.conversion.by_webhook()) return;
   const auto report_losses = [&](const Version& from, const Version& to, const std::string& consequence) {
-    for (Change& change : compare_schemas(in.crd, from, in.crd, to, in.prover).changes) {
-      if (change.risk != Risk::drops_data) continue;
+    for (Change& change : compare_schemas(in.crd, from, in.crd, to, in.prover, Detail::losses).changes) {
       Finding& finding = in.sink.add(
           versions_lose_fields, {std::move(change.field), change.position, version.name}, consequence,
           "Give both versions the same fields, add a conversion webhook, or stop serving one.");

@@ -47,8 +47,7 @@ Plan plan_next_writes(const Crd& installed, WorkMeter& meter) {
   for (const std::string_view name : crd.stored_versions()) {
     const Version* former = crd.version(name);
     if (former == nullptr || former->storage) continue;
-    SchemaDiff diff = compare_schemas(crd, *former, *plan.proposed, *storage, prover);
-    std::erase_if(diff.changes, [](const Change& change) { return change.risk != Risk::drops_data; });
+    SchemaDiff diff = compare_schemas(crd, *former, *plan.proposed, *storage, prover, Detail::losses);
     if (diff.changes.empty()) continue;
     PlannedScan& scan =
         plan.scans.emplace_back(PlannedScan{former->served ? former : crd.readable_version(), {}});
