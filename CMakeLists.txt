@@ -9,13 +9,13 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(validation)
-# A run spends its time in validation/ and in OpenSSL. The rest compiles in two thirds of the time with -O1.
-add_compile_options($<$<CONFIG:Release>:-O1>)
 add_compile_definitions(CRDGATE_VERSION="${PROJECT_VERSION}")
+add_subdirectory(server)
+# A review spends its time in validation/ and server/. The rest compiles in two thirds of the time with -O1.
+add_compile_options($<$<CONFIG:Release>:-O1>)
 add_subdirectory(system)
 add_subdirectory(cluster)
 add_subdirectory(certs)
-add_subdirectory(server)
 add_subdirectory(cli)
 include(cmake/Packaging.cmake)
 
