@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
-#include <set>
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -97,12 +96,12 @@ std::vector<std::string> fit(const std::vector<Group>& groups, std::string (*tex
   return texts;
 }
 
-/// In order of first appearance.
-std::vector<std::string> fields_of(std::span<const Finding* const> findings) {
-  std::set<std::string_view> seen;
+/// In order of first appearance. It stops at `most`, since all the fields of a group can take megabytes.
+std::vector<std::string> first_fields_of(const Group& group, std::size_t most) {
   std::vector<std::string> fields;
-  for (const Finding* finding : findings) {
-    if (seen.insert(finding->field).second) fields.push_back(finding->field);
+  for (const Finding* finding : group) {
+    if (fields.size() == most) break;
+    if (std::ranges::count(fields, finding->field) == 0) fields.push_back(finding->field);
   }
   return fields;
 }
@@ -165,7 +164,7 @@ std::string warning_line(const Group& group) {
 /// The fields to suppress for a rule, or none, which stands for all, if they are too many or cannot be
 /// written down.
 std::vector<std::string> fields_to_suppress(const Group& group, std::size_t at_most) {
-  const std::vector<std::string> fields = fields_of(group);
+  const std::vector<std::string> fields = first_fields_of(group, at_most + 1);
   const auto survives = [](const std::string& field) {
     const auto read_back = parse_waivers(Waiver{"rule", field, 1}.str() + ",rule");
     return !field.empty() && read_back.size() == 2 && read_back.front().field == field &&
