@@ -38,6 +38,8 @@ const Compiled& Programs::get(const CelRule& rule, const Type& self, Part part, 
   try {
     compiled.program = compile(is_rule ? rule.rule : rule.message_expression, {self, old_self_is_optional},
                                is_rule ? Kind::boolean : Kind::string, {release_, stored}, patterns_, meter_);
+    // The server checks a message as if `oldSelf` were optional, and then gives it the bare value.
+    if (!is_rule) compiled.program->old_self_is_optional = false;
   } catch (const CompileError& error) {
     compiled.error = error;
   } catch (const LimitExceeded& limit) {

@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::string_view separator = "---";
 
-void make_whole_numbers_integers(Value& value) {
-  make_integer_if_whole(value);
-  for (Value& item : value.items()) make_whole_numbers_integers(item);
-  value.for_each_member([](std::string_view, Value& member) { make_whole_numbers_integers(member); });
-}
-
 std::vector<Document> read_json(std::string_view text, const DocumentLimits& limits) {
   std::vector<YamlWarning> yaml_warnings;
   std::vector<Document> documents;

@@ -102,4 +102,10 @@ void make_integer_if_whole(Value& value) {
   value.position = position;
 }
 
+void make_whole_numbers_integers(Value& value) {
+  make_integer_if_whole(value);
+  for (Value& item : value.items()) make_whole_numbers_integers(item);
+  value.for_each_member([](std::string_view, Value& member) { make_whole_numbers_integers(member); });
+}
+
 }  // namespace crdgate

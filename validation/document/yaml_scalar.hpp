@@ -15,5 +15,7 @@ std::string key_from(const Value& scalar);
 
 /// kubectl sends a real with no fraction as an integer.
 void make_integer_if_whole(Value& value);
+/// The same at every depth.
+void make_whole_numbers_integers(Value& value);
 
 }  // namespace crdgate

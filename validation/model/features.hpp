@@ -17,11 +17,13 @@ enum class Feature {
   list_types,
   map_types,
   mandatory_list_keys,
+  list_types_checked,
   deprecated_versions,
   crd_v1beta1_removed,
   cel_rules_known,
   cel_rules,
   strict_field_validation,
+  list_types_checked_in_status,
   cel_message_expression,
   cel_reason_and_field_path,
   cel_stored_expressions,
@@ -49,6 +51,7 @@ enum class Feature {
   cel_opt_map_on_any_receiver,
   cel_index_of_past_the_end,
   email_domain_literals,
+  status_ratcheting,
   cel_two_variable_macros,
   cel_surrogates_refused,
   cel_null_fields_are_equal,
@@ -93,12 +96,16 @@ constexpr FeatureFacts facts_of(Feature feature) {
       return {
           18,
           "The keys of a list-map must be required or defaulted, and neither keys nor items may be nullable"};
+    case Feature::list_types_checked:
+      return {18, "An object may not repeat an item of a set, or a key of a list-map"};
     case Feature::deprecated_versions: return {19, "A version's `deprecated` and `deprecationWarning`"};
     case Feature::crd_v1beta1_removed: return {22, "`apiextensions.k8s.io/v1beta1` is no longer served"};
     case Feature::cel_rules_known: return {23, "`x-kubernetes-validations` is known but dropped"};
     case Feature::cel_rules: return {25, "`x-kubernetes-validations`"};
     case Feature::strict_field_validation:
       return {25, "The API server refuses unknown fields when asked to. Before, kubectl did"};
+    case Feature::list_types_checked_in_status:
+      return {26, "A write to `/status` is checked for repeats in lists too"};
     case Feature::cel_message_expression: return {27, "A CEL rule's `messageExpression`"};
     case Feature::cel_reason_and_field_path: return {28, "A CEL rule's `reason` and `fieldPath`"};
     case Feature::cel_stored_expressions:
@@ -150,6 +157,7 @@ constexpr FeatureFacts facts_of(Feature feature) {
     case Feature::cel_index_of_past_the_end:
       return {32, "CEL's `indexOf` and `lastIndexOf` give -1, not an error, for an offset past the end"};
     case Feature::email_domain_literals: return {32, "The format `email` takes an IP address in brackets"};
+    case Feature::status_ratcheting: return {33, "Validation ratcheting in a write to `/status`"};
     case Feature::cel_two_variable_macros: return {33, "CEL's macros with two variables"};
     case Feature::cel_surrogates_refused: return {33, "A CEL string may not have the escape of a surrogate"};
     case Feature::cel_null_fields_are_equal:

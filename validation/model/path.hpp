@@ -24,6 +24,11 @@ class Path {
   Path index(std::size_t) && = delete;
 
   bool is_root() const { return parent_ == nullptr; }
+  /// Null for the root.
+  const Path* parent() const { return parent_; }
+  Step::Kind last_step() const { return step_; }
+  /// The index of the last step, if that is an item.
+  std::size_t item_number() const { return index_; }
   /// The key of the last step. Empty for an item.
   std::string_view name() const { return name_; }
   /// Whether this is the resource's `status`, or lies below it.

@@ -9,32 +9,34 @@
 #include "validation/document/text.hpp"
 #include "validation/model/field_path.hpp"
 #include "validation/model/shown_lengths.hpp"
-#include "validation/objects/cel_correlation.hpp"
+#include "validation/objects/cel_causes.hpp"
+#include "validation/objects/correlation.hpp"
 
 namespace crdgate {
 namespace {
 
 class CelWalk {
  public:
-  CelWalk(cel::Programs& programs, ViolationSink& sink)
+  CelWalk(cel::Programs& programs, ViolationSink& sink, bool ratchets)
       : programs_(programs),
         sink_(sink),
-        evaluator_(programs.release(), programs.patterns(), programs.meter()) {}
+        evaluator_(programs.release(), programs.patterns(), programs.meter()),
+        ratchets_(ratchets) {}
 
   struct RuleSubject {
     const Value& value;
-    const Value* old;
     const Schema& schema;
     const cel::Type& type;
     const Path& path;
-    /// The nearest value, here or above, that has an old one. Null if nothing is forgiven.
-    Correlation* correlation;
+    Correlation& correlation;
   };
 
   void visit(const RuleSubject& at) {
     programs_.meter().spend();
+    std::optional<RuleCauses> causes;
+    if (sink_.causes != nullptr) causes.emplace(*sink_.causes, CheckedValue{at.value, at.schema, at.path});
     for (const CelRule& rule : at.schema.cel_rules) {
-      if (!is_done()) check(at, rule);
+      if (!is_done()) check(at, rule, causes);
     }
     if (at.value.is_array() && at.schema.items) visit_items(at);
     if (at.value.is_object()) visit_members(at);
@@ -45,23 +47,18 @@ class CelWalk {
 
   bool is_done() const { return is_over_budget_ || sink_.is_full(); }
 
-  void descend(RuleSubject at) {
-    if (at.value.is_null() || is_done()) return;
-    if (at.correlation == nullptr || at.old == nullptr) return visit(at);
-    Correlation own(at.value, *at.old, at.schema);
-    at.correlation = &own;
-    visit(at);
+  void descend(const RuleSubject& from, const CheckedValue& to, const cel::Type& type) {
+    if (to.value.is_null() || is_done()) return;
+    Correlation correlation(from.correlation, to.path, to.value, to.schema);
+    visit({to.value, to.schema, type, to.path, correlation});
   }
 
   void visit_items(const RuleSubject& at) {
     const Schema& schema = *at.schema.items;
     if (!schema.has_cel_rules || at.type.kind != cel::Kind::list) return;
-    const OldItems old_items(at.old, at.schema, programs_.meter());
     const auto items = at.value.items();
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      descend(
-          {items[i], old_items.find(items[i]), schema, *at.type.element, at.path.index(i), at.correlation});
-    }
+    for (std::size_t i = 0; i < items.size(); ++i)
+      descend(at, {items[i], schema, at.path.index(i)}, *at.type.element);
   }
 
   void visit_members(const RuleSubject& at) {
@@ -73,11 +70,8 @@ class CelWalk {
       // The server never runs the rules of a field that its parent's type lacks.
       const cel::Field* field = at.type.property(key);
       if (!is_map && (field == nullptr || !field->type->is_visible)) continue;
-      // Ratcheting cannot tell whether `apiVersion` or `kind` has changed, since a conversion sets them.
-      const bool is_type_meta = at.path.is_root() && (key == "apiVersion" || key == "kind");
-      descend({member, at.old != nullptr ? at.old->find(key) : nullptr, *schema,
-               is_map ? *at.type.element : *field->type, is_map ? at.path.entry(key) : at.path.key(key),
-               is_type_meta ? nullptr : at.correlation});
+      descend(at, {member, *schema, is_map ? at.path.entry(key) : at.path.key(key)},
+              is_map ? *at.type.element : *field->type);
     }
   }
 
@@ -96,18 +90,27 @@ class CelWalk {
         violation_of(at, rule, fmt::format("the CEL rule {} could not be run: {}", rule.title(), reason)));
   }
 
-  void check(const RuleSubject& at, const CelRule& rule) {
+  const Value* old_of(const RuleSubject& at) {
+    const Value* old = at.correlation.old(programs_.meter());
+    return old != nullptr && !old->is_null() ? old : nullptr;
+  }
+
+  void check(const RuleSubject& at, const CelRule& rule, std::optional<RuleCauses>& causes) {
     const cel::Compiled& compiled = programs_.get(rule, at.type);
     if (!compiled.program)
       return leave_unchecked(at, rule, compiled.error ? compiled.error->what() : compiled.limit);
     const cel::Program& program = *compiled.program;
-    const Value* old = at.old != nullptr && !at.old->is_null() ? at.old : nullptr;
+    const Value* old = program.uses_old_self ? old_of(at) : nullptr;
     if (program.uses_old_self && old == nullptr && !program.old_self_is_optional) return;
 
     const cel::Outcome outcome = evaluator_.run(program, at.value, old);
-    if (outcome.status == RuleStatus::ok) return;
+    if (outcome.status == RuleStatus::ok) {
+      if (sink_.passed_rules != nullptr) sink_.passed_rules->insert(&rule);
+      return;
+    }
     if (outcome.status == RuleStatus::unchecked) return leave_unchecked(at, rule, outcome.text);
-    if (outcome.status == RuleStatus::is_false) return report_false(at, rule, program, old);
+    if (outcome.status == RuleStatus::is_false) return report_false(at, rule, program, causes);
+    if (causes) causes->add_error(rule, outcome);
     is_over_budget_ = outcome.status != RuleStatus::error;
     const char* wording = "makes the CEL rule {} fail with an error";
     if (outcome.status == RuleStatus::over_cost_limit)
@@ -122,13 +125,12 @@ class CelWalk {
   }
 
   void report_false(const RuleSubject& at, const CelRule& rule, const cel::Program& program,
-                    const Value* old) {
-    std::string message = evaluate_message(at, rule, program.uses_old_self ? old : nullptr);
-    if (!program.uses_old_self && at.correlation != nullptr &&
-        at.correlation->is_unchanged(programs_.meter()))
-      return;
+                    std::optional<RuleCauses>& causes) {
+    const cel::Outcome message = evaluate_message(at, rule);
+    if (!program.uses_old_self && ratchets_ && at.correlation.is_unchanged(programs_.meter())) return;
+    if (causes) causes->add_false(rule, message);
     Violation violation = violation_of(at, rule, "breaks the CEL rule " + rule.title());
-    violation.evaluated = std::move(message);
+    violation.evaluated = printable(shorten(message.text, shown_length::message));
     if (programs_.release().has(Feature::cel_reason_and_field_path) && !rule.field_path.empty()) {
       const auto steps = parse_field_path(rule.field_path, true);
       if (steps) point_at(violation, &at.value, at.path, *steps);
@@ -147,25 +149,35 @@ class CelWalk {
              steps.subspan(1));
   }
 
-  /// What the rule's `messageExpression` gives, if the server would show that.
-  std::string evaluate_message(const RuleSubject& at, const CelRule& rule, const Value* old) {
+  /// The server gives a `messageExpression` the old value if any rule of its schema has a use for that.
+  bool has_transition_rule(const RuleSubject& at) {
+    return std::ranges::any_of(at.schema.cel_rules, [&](const CelRule& rule) {
+      const auto& program = programs_.get(rule, at.type).program;
+      return program && program->uses_old_self;
+    });
+  }
+
+  /// The outcome of the rule's `messageExpression`. It has a text only if the server would show that.
+  cel::Outcome evaluate_message(const RuleSubject& at, const CelRule& rule) {
     constexpr std::size_t longest_message = 5120;
     if (rule.message_expression.empty() || !programs_.release().has(Feature::cel_message_expression))
-      return {};
+      return {RuleStatus::ok};
     const auto& program = programs_.get(rule, at.type, cel::Programs::Part::message_expression).program;
-    if (!program) return {};
+    if (!program) return {RuleStatus::unchecked};
+    const Value* old = program->uses_old_self && has_transition_rule(at) ? old_of(at) : nullptr;
     const cel::Outcome outcome = evaluator_.run(*program, at.value, old);
     is_over_budget_ =
         outcome.status == RuleStatus::over_cost_limit || outcome.status == RuleStatus::over_write_budget;
     const std::string_view text = trim(outcome.text);
     const bool is_usable = outcome.status == RuleStatus::ok && text.size() <= longest_message &&
                            text.find('\n') == std::string_view::npos;
-    return is_usable ? printable(shorten(text, shown_length::message)) : "";
+    return {outcome.status, std::string(is_usable ? text : "")};
   }
 
   cel::Programs& programs_;
   ViolationSink& sink_;
   cel::Evaluator evaluator_;
+  bool ratchets_;
   bool is_over_budget_ = false;
 };
 
@@ -174,24 +186,18 @@ class CelWalk {
 void run_cel_rules(const CelSubject& subject, cel::Programs& programs, ViolationSink& sink) {
   if (!subject.schema.has_cel_rules || subject.value.is_null() || !programs.release().has(Feature::cel_rules))
     return;
-  std::optional<Correlation> correlation;
-  if (subject.ratchets && subject.old != nullptr)
-    correlation.emplace(subject.value, *subject.old, subject.schema);
-  CelWalk(programs, sink)
-      .visit({subject.value, subject.old, subject.schema, programs.type_of(subject.schema, subject.is_root),
-              Path(), correlation ? &*correlation : nullptr});
+  Correlation correlation(subject.value, subject.old, subject.schema);
+  CelWalk(programs, sink, subject.ratchets)
+      .visit({subject.value, subject.schema, programs.type_of(subject.schema, subject.is_root), Path(),
+              correlation});
 }
 
 bool stops_cel_rules(const Violation& violation) {
-  const Keyword* keyword = std::get_if<Keyword>(&violation.constraint);
-  return violation.branch_stops_rules || (keyword != nullptr && keyword_stops_cel_rules(*keyword));
-}
-
-bool keyword_stops_cel_rules(Keyword keyword) {
   constexpr std::array stopping{Keyword::type,          Keyword::format,     Keyword::required,
                                 Keyword::enumeration,   Keyword::max_length, Keyword::max_items,
                                 Keyword::max_properties};
-  return std::ranges::count(stopping, keyword) > 0;
+  return violation.branch_stops_rules ||
+         std::ranges::any_of(stopping, [&](Keyword keyword) { return violation.breaks(keyword); });
 }
 
 }  // namespace crdgate

@@ -23,6 +23,5 @@ void run_cel_rules(const CelSubject& subject, cel::Programs& programs, Violation
 
 /// Whether the API server runs no CEL rule on a resource that has this violation.
 bool stops_cel_rules(const Violation& violation);
-bool keyword_stops_cel_rules(Keyword keyword);
 
 }  // namespace crdgate

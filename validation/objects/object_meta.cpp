@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "validation/formats/formats.hpp"
+#include "validation/formats/go_text.hpp"
 
 namespace crdgate {
 namespace {
@@ -93,6 +96,39 @@ void keep_only(Value& object, std::span<const Field> fields, const Path& path, c
   });
 }
 
+std::string_view json_kind_of(const Value& value) {
+  return value.is_number()    ? "number"
+         : value.is_boolean() ? "bool"
+         : value.is_string()  ? "string"
+         : value.is_array()   ? "array"
+                              : "object";
+}
+
+/// For a member that is not of its field's shape.
+std::string decoding_error_of(const Field& field, const Value& value) {
+  const auto error = [&](const Value& found, std::string_view type) {
+    return fmt::format("json: cannot unmarshal {} into Go struct field ObjectMeta.{} of type {}",
+                       json_kind_of(found), field.key, type);
+  };
+  const auto is_text = [](const Value& one) { return has_shape(one, Shape::text); };
+  switch (field.shape) {
+    case Shape::text_map:
+      return value.is_object()
+                 ? error(std::ranges::find_if_not(value.members(), is_text, &Member::value)->value, "string")
+                 : error(value, "map[string]string");
+    case Shape::text_list:
+      return value.is_array() ? error(*std::ranges::find_if_not(value.items(), is_text), "string")
+                              : error(value, "[]string");
+    case Shape::integer: return error(value, "int64");
+    case Shape::owners: return error(value, "[]v1.OwnerReference");
+    case Shape::managers: return error(value, "[]v1.ManagedFieldsEntry");
+    default: break;
+  }
+  return value.is_string()
+             ? fmt::format(R"(parsing time {} as "2006-01-02T15:04:05Z07:00")", go_quoted(value.text()))
+             : error(value, "string");
+}
+
 }  // namespace
 
 std::vector<std::string_view> metadata_field_names() {
@@ -113,6 +149,28 @@ std::optional<std::string_view> metadata_type_wanted(std::string_view key, const
     case Shape::managers: return "a list of field managers";
     default: return "a string";
   }
+}
+
+std::optional<std::string> metadata_decoding_error(const Value& metadata) {
+  if (!metadata.is_null() && !metadata.is_object())
+    return fmt::format("json: cannot unmarshal {} into Go value of type v1.ObjectMeta",
+                       json_kind_of(metadata));
+  for (const auto& [key, value] : metadata.members()) {
+    const Field* field = field_named(metadata_fields, key);
+    if (field != nullptr && !has_shape(value, field->shape)) return decoding_error_of(*field, value);
+  }
+  return std::nullopt;
+}
+
+void discard_empty_metadata(Value& metadata) {
+  metadata.filter_members([](std::string_view key, Value& member) {
+    if (metadata_type_wanted(key, member)) return true;
+    // Go reads a null in a map of strings as an empty string.
+    member.for_each_member([](std::string_view /*name*/, Value& text) {
+      if (text.is_null()) text = "";
+    });
+    return !is_omitted(key, member);
+  });
 }
 
 void discard_unknown_metadata(Value& metadata, const Path& path, const OnDrop& on_drop) {

@@ -8,6 +8,7 @@
 #include "validation/model/crd.hpp"
 #include "validation/model/release.hpp"
 #include "validation/objects/equality.hpp"
+#include "validation/objects/keyword_walk.hpp"
 #include "validation/objects/violations.hpp"
 
 namespace crdgate {
@@ -15,6 +16,13 @@ namespace crdgate {
 namespace cel {
 class Programs;
 }
+
+enum class WriteKind {
+  create,
+  update,
+  /// An update through the status subresource.
+  status,
+};
 
 /// Validates as the API server of a release does. Values are pruned and defaulted beforehand. It keeps an
 /// index of each long enum and the CEL rules that it has compiled, so the schemas must outlive it.
@@ -25,7 +33,12 @@ class Validator {
   Validator(Release release, Patterns& patterns, WorkMeter& meter);
   ~Validator();
 
-  /// All that a create checks, but for the resource's name.
+  /// The validation of one write, but for the resource's name: see `write_object`, which prepares it. `old`
+  /// is null for a create. The sink must have `causes`, since they decide whether the CEL rules run.
+  void check_write(WriteKind kind, const Value& resource, const Value* old, const Version& version,
+                   ViolationSink& sink);
+
+  /// `check_write` for a create.
   Validation check_resource(const Value& resource, const Version& version);
 
   /// The value of `default`, which is checked less than a resource is. Paths start at the value.
@@ -52,15 +65,16 @@ class Validator {
   bool accepts(const Value& value, const Schema& schema);
 
   Release release() const { return release_; }
+  WorkMeter& meter() { return tools_.meter; }
   cel::Programs& programs() { return *programs_; }
 
  private:
-  class Walk;
+  void check_keywords(WriteKind kind, const Value& resource, const Value* old, bool ratchets,
+                      const Version& version, ViolationSink& sink);
 
   Release release_;
-  Patterns& patterns_;
-  WorkMeter& meter_;
   Enumerations enumerations_;
+  KeywordWalk::Tools tools_;
   std::unique_ptr<cel::Programs> programs_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,8 +15,10 @@
 
 namespace crdgate {
 
+class Causes;
+
 /// What the API server demands of a resource besides its schema.
-enum class ServerCheck { metadata, scale };
+enum class ServerCheck { metadata, scale, name };
 using Constraint = std::variant<Keyword, ServerCheck>;
 
 /// One reason for which the API server refuses a value.
@@ -36,7 +39,7 @@ struct Violation {
   /// The keyword stands in a branch of `allOf`.
   bool in_all_of = false;
   /// It is an `anyOf` or a `oneOf` with a branch whose failure, which the server reports too, keeps CEL rules
-  /// from running.
+  /// from running. Set only where the causes are collected.
   bool branch_stops_rules = false;
   /// Ratcheting does not forgive it, so it refuses even an update that leaves the value alone. Never set for
   /// a CEL rule, which must be run on such an update to tell.
@@ -103,6 +106,11 @@ class ViolationSink {
   bool is_full() const { return found_.violations.size() >= max_violations; }
   const Validation& found() const { return found_; }
   Validation take() { return std::exchange(found_, {}); }
+
+  /// If set, it also gets the API server's own words for the violations.
+  Causes* causes = nullptr;
+  /// If set, it gets each CEL rule that was run and was true.
+  std::set<const CelRule*>* passed_rules = nullptr;
 
  private:
   Filter keep_;

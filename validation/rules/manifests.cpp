@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
-#include "validation/model/names.hpp"
 #include "validation/objects/cel_validation.hpp"
-#include "validation/objects/normalize.hpp"
-#include "validation/objects/object_meta.hpp"
+#include "validation/objects/write.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/rules/rule_groups.hpp"
@@ -63,31 +61,11 @@ properties:
 )"},
 };
 
-void check_sample_name(RuleContext& in, const Value& resource, std::string_view subject,
-                       std::string_view version) {
-  const Value& metadata = resource["metadata"];
-  const auto refuse = [&](std::string_view key, std::string_view fault, const char* fix) {
-    const Value* place = metadata.find(key) != nullptr ? metadata.find(key)
-                         : metadata.is_null()          ? &resource
-                                                       : &metadata;
-    in.flag(sample_invalid, {fmt::format(".metadata.{}", key), place->position, version},
-            fmt::format("{} would be refused: metadata.{} {}", subject, key, fault), fix);
-  };
-  constexpr const char* subdomain_fix =
-      "Use at most 253 lower-case letters, digits, hyphens and dots, with a letter or a digit at each end.";
-  const std::string_view name = metadata["name"].text();
-  const std::string_view prefix = metadata["generateName"].text();
-  const std::string_view namespace_name = metadata["namespace"].text();
-  // A name of another type is reported with the other types.
-  if (name.empty() && prefix.empty() && (metadata["name"].is_null() || metadata["name"].is_string()))
-    refuse("name", "is missing", "Give it a name.");
-  if (!name.empty() && !is_dns_subdomain(name)) refuse("name", "is not a DNS subdomain", subdomain_fix);
-  if (!prefix.empty() && !is_dns_subdomain(std::string(prefix) + (prefix.ends_with('-') ? "a" : ""))) {
-    refuse("generateName", "cannot start a DNS subdomain", subdomain_fix);
-  }
-  if (!namespace_name.empty() && in.crd.scope != "Cluster" && !is_host_label(namespace_name)) {
-    refuse("namespace", "is not a DNS label", "Use at most 63 lower-case letters, digits and inner hyphens.");
-  }
+std::string fix_for_name(const Violation& violation) {
+  if (violation.path == ".metadata.namespace")
+    return "Use at most 63 lower-case letters, digits and inner hyphens.";
+  if (violation.detail == "is missing") return "Give it a name.";
+  return "Use at most 253 lower-case letters, digits, hyphens and dots, with a letter or a digit at each end.";
 }
 
 }  // namespace
@@ -100,7 +78,7 @@ void check_yaml_warnings(std::span<const YamlWarning> yaml_warnings, FindingSink
   check_separators(yaml_warnings, false, sink);
 }
 
-void check_sample(RuleContext& in, Value resource) {
+void check_sample(RuleContext& in, Value resource, const Value* stored) {
   const std::string subject =
       fmt::format("{} {}", printable(in.crd.names.kind), quote(resource["metadata"]["name"].text()));
   const std::string wanted(split(resource["apiVersion"].text(), '/').back());
@@ -110,7 +88,6 @@ void check_sample(RuleContext& in, Value resource) {
             fmt::format("{} is of a version that the CRD does not serve", subject), "Use a served version.");
     return;
   }
-  check_sample_name(in, resource, subject, version->name);
   const auto flag_undeclared = [&](const Path& path, const Value& dropped) {
     in.flag(
         sample_field_dropped, {path.str(), dropped.position, version->name},
@@ -124,24 +101,26 @@ void check_sample(RuleContext& in, Value resource) {
         dropped.is_null() ? "Remove it, or declare it in the schema."
                           : "Correct its name, or declare it in the schema.");
   };
-  const Path root;
-  if (Value* metadata = resource.find("metadata"))
-    discard_unknown_metadata(*metadata, root.key("metadata"), flag_undeclared);
-  if (version->schema && !in.crd.preserve_unknown_fields)
-    prune(resource, *version->schema, true, flag_undeclared);
-  // A null in a declared field is dropped with no complaint.
-  normalize_resource(resource, in.crd, *version, in.meter, [&](const Path& path, const Value& dropped) {
-    if (!dropped.is_null()) flag_undeclared(path, dropped);
-  });
-  // A create drops the status only now: an unknown field in it has been refused already.
-  if (version->has_status()) resource.erase("status");
-  const Validation validation = in.validator.check_resource(resource, *version);
+  const WriteResult validation =
+      write_object({.kind = stored != nullptr ? WriteKind::update : WriteKind::create,
+                    .crd = in.crd,
+                    .version = *version,
+                    .object = std::move(resource),
+                    .old = stored,
+                    .on_unknown_field = flag_undeclared},
+                   in.validator);
   for (const Violation& constraint : validation.unchecked) {
     in.flag(not_checked, {constraint.path, constraint.position, version->name},
             fmt::format("this field of {} was not fully checked: {}", subject, constraint.detail),
             "Check the resource with kubectl apply --dry-run=server.");
   }
   for (const Violation& violation : validation.violations) {
+    if (violation.breaks(ServerCheck::name)) {
+      in.flag(sample_invalid, {violation.path, violation.position, version->name},
+              fmt::format("{} would be refused: {} {}", subject, violation.path.substr(1), violation.detail),
+              fix_for_name(violation));
+      continue;
+    }
     std::string fix = violation.rule != nullptr ? "Correct the resource, or the rule."
                                                 : "Correct the resource, or the schema.";
     if (version->schema && version->schema->has_cel_rules && stops_cel_rules(violation)) {

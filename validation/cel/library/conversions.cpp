@@ -26,15 +26,6 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
-/// Go's `%g`.
-std::string double_text(double number) {
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number > 0 ? "+Inf" : "-Inf";
-  if (number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e6)) return fixed_text(number);
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::scientific).ptr};
-}
-
 template <typename Integer>
 std::optional<Integer> parse_integer(Runtime& runtime, std::string_view text) {
   runtime.spend_on(text);
@@ -107,17 +98,12 @@ Value malformed(Runtime& runtime, std::string_view text, std::string_view what) 
   return runtime.error(fmt::format("{} is not {}", quote(text), what));
 }
 
-std::string fixed_text(double number) {
-  std::array<char, 400> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr};
-}
-
 Value convert_to_string(Runtime& runtime, const Value& value) {
   switch (value.kind()) {
     case Kind::boolean: return Value::string(value.as_bool() ? "true" : "false");
     case Kind::integer: return runtime.string(fmt::to_string(value.as_int()));
     case Kind::unsigned_integer: return runtime.string(fmt::to_string(value.as_uint()));
-    case Kind::real: return runtime.string(double_text(value.as_double()));
+    case Kind::real: return runtime.string(go_real(value.as_double()));
     case Kind::string: return value;
     case Kind::bytes:
       runtime.spend_on(value.text());

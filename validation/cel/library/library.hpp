@@ -8,6 +8,7 @@
 #include "validation/cel/comparison.hpp"
 #include "validation/cel/containers.hpp"
 #include "validation/cel/functions.hpp"
+#include "validation/formats/go_text.hpp"
 
 namespace crdgate::cel {
 
@@ -46,8 +47,6 @@ Value add_numbers(const Value& a, const Value& b);
 /// `string(value)` for the ordered types, or an error.
 Value convert_to_string(Runtime& runtime, const Value& value);
 
-/// The shortest digits that give the number back, with no exponent.
-std::string fixed_text(double number);
 std::string timestamp_text(Instant time);
 std::string duration_text(std::int64_t nanos);
 

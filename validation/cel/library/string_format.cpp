@@ -7,33 +7,10 @@
 
 #include "validation/cel/library/library.hpp"
 #include "validation/document/text.hpp"
-#include "validation/formats/fixed_pattern.hpp"
+#include "validation/formats/go_text.hpp"
 
 namespace crdgate::cel {
 namespace {
-
-/// Go's `%q`.
-std::string go_quoted(std::string_view text) {
-  static const FixedPattern is_printable(R"([\pL\pM\pN\pP\pS ])");
-  constexpr std::u32string_view special = U"\a\b\f\n\r\t\v\\\"";
-  constexpr std::string_view letters = "abfnrtv\\\"";
-  std::string result = "\"";
-  while (!text.empty()) {
-    const std::string_view rest = text;
-    const char32_t c = take_code_point(text);
-    const std::string_view written = rest.substr(0, rest.size() - text.size());
-    if (const std::size_t escape = special.find(c); escape != std::u32string_view::npos) {
-      result.append("\\").push_back(letters[escape]);
-    } else if (c < 0x80 ? c >= ' ' && c != 0x7F : is_printable(written)) {
-      result += written;
-    } else if (c < 0x10000) {
-      result += fmt::format(fmt::runtime(c < 0x80 ? "\\x{:02x}" : "\\u{:04x}"), std::uint32_t{c});
-    } else {
-      result += fmt::format("\\U{:08x}", std::uint32_t{c});
-    }
-  }
-  return result + '"';
-}
 
 /// As English is typeset, which is what the server's locale asks for.
 std::string localized_fixed(double number, std::size_t precision) {

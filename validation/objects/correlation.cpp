@@ -1,4 +1,4 @@
-#include "validation/objects/cel_correlation.hpp"
+#include "validation/objects/correlation.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ bool equal_for_ratcheting(const Value& value, const Value* old, const Schema* sc
              return equal_for_ratcheting(one.value, old->find(one.key), schema->member(one.key), meter);
            });
   }
-  if (!value.is_array() || schema->list_type != "map") return value == *old;
+  if (!value.is_array() || schema->list_type != "map") return &value == old || value == *old;
   const OldItems old_items(old, *schema, meter);
   return value.items().size() == old->items().size() &&
          std::ranges::all_of(value.items(), [&](const Value& item) {
@@ -50,9 +50,23 @@ std::optional<std::string> OldItems::key_of(const Value& item) const {
   return key;
 }
 
+const Value* Correlation::old(WorkMeter& meter) {
+  if (old_) return *old_;
+  const Value* above = parent_->old(meter);
+  if (above == nullptr) return old_.emplace(nullptr);
+  if (!parent_->value_.is_array()) return old_.emplace(above->find(key_));
+  if (!parent_->old_items_) parent_->old_items_ = std::make_unique<OldItems>(above, parent_->schema_, meter);
+  return old_.emplace(parent_->old_items_->find(value_));
+}
+
 bool Correlation::is_unchanged(WorkMeter& meter) {
-  if (!is_unchanged_) is_unchanged_ = equal_for_ratcheting(value_, &old_, &schema_, meter);
-  return *is_unchanged_;
+  if (is_unchanged_) return *is_unchanged_;
+  // Ratcheting cannot tell whether `apiVersion` or `kind` has changed, since a conversion sets them.
+  const bool is_type_meta =
+      parent_ != nullptr && parent_->parent_ == nullptr && (key_ == "apiVersion" || key_ == "kind");
+  if (parent_ != nullptr && (is_type_meta || old(meter) == nullptr))
+    return is_unchanged_.emplace(parent_->is_unchanged(meter));
+  return is_unchanged_.emplace(equal_for_ratcheting(value_, old(meter), &schema_, meter));
 }
 
 }  // namespace crdgate
