@@ -118,6 +118,14 @@ Loss loss_by_filling_null_at(const ValuePair& place) {
   return had_default || place.step.kind == Step::Kind::items ? loss_by_change_at(place) : loss_at(place);
 }
 
+bool narrows_selector(const ValuePair& place) {
+  const auto requirements = [](const Value& selector) {
+    return selector["matchLabels"].members().size() + selector["matchExpressions"].items().size();
+  };
+  return place.old_schema != nullptr && is_label_selector(*place.old_schema) &&
+         requirements(*place.after) > requirements(*place.before);
+}
+
 Loss loss_by_change_at(const ValuePair& place) {
   return is_deprecated_status(place) ? Loss::deprecated_status : Loss::data;
 }

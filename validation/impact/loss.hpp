@@ -25,6 +25,9 @@ Loss loss_at(const ValuePair& place);
 /// null says no more than absence does. Beside a default, it is how the user opted out of that default.
 Loss loss_by_filling_null_at(const ValuePair& place);
 
+/// Whether a label selector has gained a requirement, and so matches less than it did.
+bool narrows_selector(const ValuePair& place);
+
 /// What an object loses if another value takes the place of this one. Even an empty value or a default is
 /// data then, since the object no longer says what it said.
 Loss loss_by_change_at(const ValuePair& place);

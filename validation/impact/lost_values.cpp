@@ -63,6 +63,7 @@ class LossSearch {
     } else if (place.after == nullptr || before.is_null() != place.after->is_null()) {
       record(place, is_item ? loss_by_change_at(place) : loss_at(place));
     } else if (before.is_object() && place.after->is_object()) {
+      if (narrows_selector(place)) return record(place, loss_by_change_at(place));
       for (const auto& [key, value] : before.members()) compare_member(place, key, value);
     } else if (before.is_array() && place.after->is_array()) {
       compare_lists(place);

@@ -24,9 +24,10 @@ struct LostValue {
 bool is_client_metadata(std::string_view key);
 
 /// The values of the resource `before` that are missing or different in `after`, where both are at the
-/// version that has `schema`. What `after` adds is no loss, except in a list that is neither a map nor a set:
-/// such a list is one value. The items of a list-map are paired by their keys. Of the resource's own
-/// metadata, only labels, annotations, finalizers and owner references are compared. `schema` may be null.
+/// version that has `schema`. What `after` adds is no loss, except in a label selector, and in a list that is
+/// neither a map nor a set: each of those is one value. The items of a list-map are paired by their keys. Of
+/// the resource's own metadata, only labels, annotations, finalizers and owner references are compared.
+/// `schema` may be null.
 std::vector<LostValue> lost_values(const Value& before, const Value& after, const Schema* schema);
 
 }  // namespace crdgate

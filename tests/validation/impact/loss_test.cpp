@@ -59,6 +59,19 @@ TEST_CASE("a declared field that says nothing is no loss") {
               });
 }
 
+TEST_CASE("a label selector that gains a requirement has changed") {
+  constexpr std::string_view selector =
+      "{properties: {matchLabels: {additionalProperties: {type: string}}, matchExpressions: {type: array}}}";
+  check_losses_under(
+      "spec", {
+                  {selector, "{}", "{matchLabels: {a: b}}", "changed data .spec.a"},
+                  {selector, "{matchLabels: {a: b}}", "{matchLabels: {a: b}, matchExpressions: [{key: c}]}",
+                   "changed data .spec.a"},
+                  {selector, "{}", "{matchLabels: {}, matchExpressions: []}", ""},
+                  {"{properties: {size: {type: integer}}}", "{}", "{size: 1}", ""},
+              });
+}
+
 TEST_CASE("a key that the user chose is data, whatever its value") {
   check_losses_under(
       "spec",
