@@ -120,61 +120,78 @@ std::optional<ListPosition> ObjectReader::read_from_cache(std::uint64_t revision
   }
 }
 
-/// Asks for a list of no objects that is no older than `revision`. A revision counts the writes to every
-/// kind, so the cache of an idle kind reaches it only if etcd reports its progress. The API server waits 3 s
-/// for that, and etcd may report only every 5 s.
+/// Asks for a list of no objects that is no older than `revision`. The API server waits 3 s for its cache.
+void ObjectReader::await_cache(std::uint64_t revision) const {
+  // With a `limit`, the list would go to etcd.
+  const ApiCall probe{.path = fmt::format("{}&resourceVersion={}", list_.path_of({"default", "-"}), revision),
+                      .obeys_retry_after = false};
+  if (revision_of(client_.call(probe, context_.within(5s))["metadata"]) < revision)
+    throw ClusterError(ClusterError::Kind::timeout, "the watch cache is behind");
+}
+
+/// A revision counts the writes to every kind, so the cache of an idle kind reaches it only if etcd reports
+/// its progress, which it may do only every 5 s.
 bool ObjectReader::cache_reaches(std::uint64_t revision, bool waits_twice) const {
   if (revision == 0) return false;
   try {
-    // With a `limit`, the list would go to etcd.
-    const ApiCall probe{
-        .path = fmt::format("{}&resourceVersion={}", list_.path_of({"default", "-"}), revision),
-        .obeys_retry_after = false};
-    return revision_of(client_.call(probe, context_.within(5s))["metadata"]) >= revision;
+    await_cache(revision);
+    return true;
   } catch (const ClusterError& error) {
     if (error.kind == ClusterError::Kind::cancelled) throw;
     return waits_twice && cache_reaches(revision, false);
   }
 }
 
-std::uint64_t ObjectReader::current_revision() const {
+ListPosition ObjectReader::current_position() const {
   Pager pager(client_, {.path = list_.path(), .metadata_only = true, .page_size = 1}, [] {});
   with_retries(context_, is_about_to_end_,
                [&] { pager.read_next(context_, {[](const Value& /*object*/) {}}); });
-  return pager.revision();
+  return position_of(pager);
 }
 
 std::optional<ListPosition> ObjectReader::catch_up(ListPosition from, Vouching vouching,
                                                    ObjectSink& written) const {
   const bool is_cheap_to_list = from.count < fewest_from_cache;
   if (from.count <= usual_page_size || (is_cheap_to_list && from.cache_lags))
-    return catch_up_by_list(from, written);
-  const std::uint64_t current = current_revision();
+    return catch_up_by_list(from, written).position;
+  const ListPosition current = current_position();
   // A revision goes back when etcd is restored from a backup.
-  if (from.revision == 0 || current < from.revision) return std::nullopt;
-  if (current == from.revision) return from;
-  if (from.cache_lags && vouching == Vouching::if_possible)
-    return follow_cache(from, current, watch_for_silence, written);
+  if (from.revision == 0 || current.revision < from.revision) return std::nullopt;
+  if (current.revision == from.revision) return from;
 
-  if (cache_reaches(current, !is_cheap_to_list)) {
-    const std::optional<ListPosition> reached = follow_cache(from, current, watch_for_bookmark, written);
-    if (reached && reached->revision >= current) return reached;
+  if (from.cache_lags && vouching == Vouching::if_possible) {
+    const std::optional<ListPosition> reached =
+        follow_cache(from, current.revision, watch_for_silence, written);
+    const bool has_missed_a_create =
+        reached && reached->revision == from.revision && reached->count < current.count;
+    if (!has_missed_a_create) return reached;
+  } else if (cache_reaches(current.revision, !is_cheap_to_list)) {
+    const std::optional<ListPosition> reached =
+        follow_cache(from, current.revision, watch_for_bookmark, written);
+    if (reached && reached->revision >= current.revision) return reached;
   }
   // A cache that stays behind may be idle or stalled, so its silence is no evidence.
   from.cache_lags = true;
-  const std::optional<ListPosition> listed = catch_up_by_list(from, written);
-  // More may have been written during a long list.
-  return listed && !is_cheap_to_list ? catch_up(*listed, Vouching::if_possible, written) : listed;
+  const auto [listed, last_write] = catch_up_by_list(from, written);
+  if (!listed || is_cheap_to_list) return listed;
+  // Only the cache can show what was written during a long list, so it must have all that came before.
+  with_retries(context_, is_about_to_end_, [&, revision = last_write] { await_cache(revision); });
+  return catch_up(*listed, Vouching::if_possible, written);
 }
 
-std::optional<ListPosition> ObjectReader::catch_up_by_list(ListPosition from, ObjectSink& written) const {
+ObjectReader::Relisted ObjectReader::catch_up_by_list(ListPosition from, ObjectSink& written) const {
   // An object that comes again after a restart is taken for another write.
   Pager pager(client_, {.path = list_.path(), .metadata_only = written.needs_only_metadata()}, [] {});
-  const ItemVisitor newer = visitor_of_newer(written, from.revision);
+  std::uint64_t last_write = 0;
+  ItemVisitor newer = visitor_of_newer(written, from.revision);
+  newer.on_item = [&last_write, pass_on = newer.on_item](Value object) {
+    last_write = std::max(last_write, revision_of(object["metadata"]));
+    pass_on(std::move(object));
+  };
   while (!pager.has_ended())
     with_retries(context_, is_about_to_end_, [&] { pager.read_next(context_, newer); });
-  if (pager.revision() < from.revision) return std::nullopt;
-  return ListPosition{pager.revision(), pager.total(), from.cache_lags};
+  if (pager.revision() < from.revision) return {};
+  return {ListPosition{pager.revision(), pager.total(), from.cache_lags}, last_write};
 }
 
 /// Passes the writes that the watch cache has seen, until it reaches `goal` or has had none for `silence`.

@@ -40,14 +40,21 @@ class ObjectReader {
   std::optional<ListPosition> catch_up(ListPosition from, Vouching vouching, ObjectSink& written) const;
 
  private:
+  struct Relisted {
+    std::optional<ListPosition> position;
+    /// The revision of the object that was written last.
+    std::uint64_t last_write = 0;
+  };
+
   std::optional<ListPosition> read_first_page(const ObjectSink& sink, const ItemVisitor& visitor) const;
   Pager pager_for(ObjectSink& sink) const;
   void read_next_page(Pager& pager, ObjectSink& sink) const;
   std::optional<ListPosition> read_from_cache(std::uint64_t revision, bool metadata_only,
                                               const ItemVisitor& visitor) const;
+  void await_cache(std::uint64_t revision) const;
   bool cache_reaches(std::uint64_t revision, bool waits_twice) const;
-  std::uint64_t current_revision() const;
-  std::optional<ListPosition> catch_up_by_list(ListPosition from, ObjectSink& written) const;
+  ListPosition current_position() const;
+  Relisted catch_up_by_list(ListPosition from, ObjectSink& written) const;
   std::optional<ListPosition> follow_cache(ListPosition from, std::uint64_t goal,
                                            std::chrono::seconds silence, ObjectSink& written) const;
   std::optional<ListPosition> poll_cache(ListPosition from, ObjectSink& written) const;

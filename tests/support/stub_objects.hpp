@@ -30,6 +30,7 @@ class StubObjects {
   void hold_from(std::size_t number) { held_from_ = number; }
   void release() { held_from_ = SIZE_MAX; }
 
+  std::size_t revision() const;
   void set_size(std::size_t number, int size);
   /// Moves the revision on, as any write in the cluster does.
   void write_other_kind();
@@ -48,7 +49,6 @@ class StubObjects {
 
   void answer(const Peer::Request& request, Peer& peer);
   void answer_watch(std::size_t from, std::size_t seconds, Peer& peer) const;
-  std::size_t revision() const;
   std::size_t cache_revision() const;
   std::string widget(std::size_t number, std::size_t revision) const;
   std::string page(std::size_t first, std::size_t end, std::size_t total, std::size_t revision) const;

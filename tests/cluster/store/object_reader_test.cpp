@@ -138,7 +138,7 @@ TEST_CASE("later writes are vouched for by a watch that reaches the current revi
 }
 
 TEST_CASE("a cache that stalls hides no write that was made during a list") {
-  StubObjects api(GENERATE(std::size_t{20}, std::size_t{1500}, stored_count));
+  StubObjects api(GENERATE(std::size_t{20}, std::size_t{1500}));
   api.notifies_progress = GENERATE(true, false);
   WidgetReader widgets(api);
   const ListPosition listed = widgets.reader.read_all(widgets.listed);
@@ -146,6 +146,30 @@ TEST_CASE("a cache that stalls hides no write that was made during a list") {
   api.set_size(3, 100);
   CHECK(widgets.reader.catch_up(listed, Vouching::if_possible, widgets.written));
   CHECK(widgets.written.by_name == decltype(widgets.written.by_name){{"w3", 100}});
+}
+
+TEST_CASE("the silence of a cache that lacks a listed write does not cover a long list") {
+  StubObjects api(stored_count);
+  api.notifies_progress = GENERATE(true, false);
+  WidgetReader widgets(api);
+  const ListPosition listed = widgets.reader.read_all(widgets.listed);
+  api.stall_cache();
+  api.set_size(3, 100);
+  widgets.context.deadline = deadline_in(std::chrono::seconds(5));
+  CHECK_THROWS_AS(widgets.reader.catch_up(listed, Vouching::if_possible, widgets.written), ClusterError);
+  CHECK(widgets.written.by_name == decltype(widgets.written.by_name){{"w3", 100}});
+}
+
+TEST_CASE("a silent watch does not pass for current if there are more objects than it knows") {
+  StubObjects api(stored_count);
+  api.notifies_progress = false;
+  WidgetReader widgets(api);
+  const std::size_t missed = GENERATE(0, 1);
+  const ListPosition listed{api.revision(), stored_count - missed, true};
+  api.write_other_kind();
+  CHECK(widgets.reader.catch_up(listed, Vouching::if_possible, widgets.written).value_or(listed).count ==
+        stored_count);
+  CHECK(api.lists_with("continue=500-") == missed);
 }
 
 TEST_CASE("an account that may only list sees later writes through the cache") {
