@@ -19,6 +19,21 @@ namespace {
 constexpr std::string_view how_to_export =
     "Export the objects with `kubectl get PLURAL.GROUP --all-namespaces --show-managed-fields -o yaml`";
 
+/// Whether an object that was in a cluster has only its metadata, and no `managedFields` show that it had no
+/// more there.
+bool may_be_cut_down(const Value& object) {
+  const auto is_content = [](const Member& member) { return !is_resource_field(member.key); };
+  const Value& metadata = object["metadata"];
+  if (metadata["uid"].is_null() || std::ranges::any_of(object.members(), is_content)) return false;
+  const auto owns_content = [](const Value& entry) {
+    return std::ranges::any_of(entry["fieldsV1"].members(), [](const Member& field) {
+      return field.key != "f:metadata" && !field.value.members().empty();
+    });
+  };
+  return metadata["managedFields"].is_null() ||
+         std::ranges::any_of(metadata["managedFields"].items(), owns_content);
+}
+
 /// Why a document, a List or one of its items may not show all that the cluster stores. Empty if it does.
 std::string fault_of_export(const Value& value) {
   if (value.is_array()) return "";
@@ -114,6 +129,21 @@ void refuse_misspelt_kinds(Manifests& manifests, std::span<const CrdManifest> in
   }
 }
 
+void refuse_cut_down_objects(Manifests& manifests, std::span<const CrdManifest> installed) {
+  for (const CrdManifest& manifest : installed) {
+    const auto cut_down = std::ranges::find_if(manifests.objects, [&](const ObjectManifest& object) {
+      const auto [group, kind] = object.group_and_kind();
+      return group == manifest.crd.group && kind == manifest.crd.names.kind &&
+             may_be_cut_down(object.document.value);
+    });
+    if (cut_down == manifests.objects.end()) continue;
+    manifests.add_error(
+        {cut_down->file, cut_down->document.value.position,
+         fmt::format("this object has only metadata, so its fields may have been cut from the export. {}",
+                     how_to_export)});
+  }
+}
+
 }  // namespace
 
 Manifests read_exported_objects(std::span<const std::string> paths, std::span<const CrdManifest> installed) {
@@ -124,6 +154,7 @@ Manifests read_exported_objects(std::span<const std::string> paths, std::span<co
   Manifests manifests;
   for (Manifests& of_file : of_files) manifests.append(std::move(of_file));
   if (manifests.complete) refuse_misspelt_kinds(manifests, installed);
+  if (manifests.complete) refuse_cut_down_objects(manifests, installed);
   const bool has_crd_in_built_in_group = std::ranges::any_of(installed, [](const CrdManifest& manifest) {
     return built_in_group_named(manifest.crd.group) != nullptr;
   });

@@ -78,6 +78,11 @@ bool has_manifest_extension(const fs::path& file) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
+bool has_template_extension(const fs::path& file) {
+  constexpr std::array leftovers{".bak", ".old", ".orig", ".rej", ".swp"};
+  return has_manifest_extension(file.stem()) && std::ranges::count(leftovers, file.extension()) == 0;
+}
+
 std::vector<FoundFile> find_files(std::span<const std::string> paths, const InputOptions& options,
                                   SearchScope scope) {
   FileSearch search{options, scope};

@@ -27,6 +27,10 @@ struct SearchScope {
 
 bool has_manifest_extension(const std::filesystem::path& file);
 
+/// As `crd.yaml.in` and `crd.yaml.j2` have, from which another tool makes a manifest. An editor's or a
+/// merge's leftover has not.
+bool has_template_extension(const std::filesystem::path& file);
+
 /// The paths that are not folders, and the YAML and JSON files below those that are, each only once.
 std::vector<FoundFile> find_files(std::span<const std::string> paths, const InputOptions& options,
                                   SearchScope scope = {});

@@ -119,7 +119,8 @@ void GitRevision::copy_out(std::span<const std::string> paths, bool for_renderin
 
   std::vector<std::string> wanted;
   for (const auto& [path, entry] : tree_.files()) {
-    const bool is_manifest = has_manifest_extension(path) || is_kustomization_file(path);
+    const bool is_manifest =
+        has_manifest_extension(path) || has_template_extension(path) || is_kustomization_file(path);
     const bool is_wanted =
         searched.paths.contains(path) || whole.covers(path) || (is_manifest && searched.covers(path));
     if (is_wanted && !tree_.is_link(path) && copied_.insert(path).second) wanted.push_back(path);

@@ -41,10 +41,14 @@ struct ObjectManifest {
   bool hides_a_crd() const;
 };
 
-/// A file that makes or changes a CRD only once Helm or Kustomize has run, or that is skipped as hidden.
+/// A file that makes or changes a CRD only once another tool has run, or that is skipped as hidden.
 struct UnrenderedFile {
   enum class Kind {
     helm_template,
+    /// Such as `crd.yaml.in`.
+    other_template,
+    /// An object of another kind that carries a CRD, such as an OpenShift Template.
+    wrapper,
     packed_subchart,
     /// A dependency of a chart that is in no folder at hand.
     remote_subchart,

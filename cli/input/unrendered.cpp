@@ -11,6 +11,7 @@
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/kustomize_effects.hpp"
+#include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 
 namespace crdgate {
@@ -21,6 +22,18 @@ namespace fs = std::filesystem;
 fs::path real_path(const fs::path& path) {
   std::error_code ignored;
   return fs::weakly_canonical(path, ignored);
+}
+
+/// Adds the text of each CRD that a value holds, as an object or as YAML in a string.
+void collect_wrapped_crds(const Value& value, std::vector<std::string>& crds) {
+  if (is_crd(value) && value["spec"].find("names") != nullptr) {
+    crds.push_back(to_json(value));
+  } else if (mentions_a_crd(value.text()) && value.text().find("plural") != std::string_view::npos) {
+    crds.emplace_back(value.text());
+  } else {
+    for (const Member& member : value.members()) collect_wrapped_crds(member.value, crds);
+    for (const Value& item : value.items()) collect_wrapped_crds(item, crds);
+  }
 }
 
 class UnrenderedSearch {
@@ -34,6 +47,7 @@ class UnrenderedSearch {
   }
 
   std::vector<UnrenderedFile> run(std::span<const std::string> paths) && {
+    for (const ObjectManifest& object : manifests_.objects) add_wrapper(object);
     for (const bool hidden_files : {false, true}) {
       is_hidden_ = hidden_files;
       for (const std::string& path : paths) {
@@ -67,10 +81,23 @@ class UnrenderedSearch {
     } else if (is_rendered_by_helm(file)) {
       const fs::path chart = outermost_chart(chart_of(file));
       add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
-    } else if (std::error_code ignored; is_skipped_template || (is_hidden_ && has_manifest_extension(file) &&
-                                                                fs::exists(file, ignored))) {
+    } else if (std::error_code ignored;
+               has_template_extension(file) && !is_skipped_template && fs::exists(file, ignored)) {
+      if (std::string text = read_file(file); mentions_a_crd(text))
+        add(other_template, label, std::move(text));
+    } else if (is_skipped_template ||
+               (is_hidden_ && has_manifest_extension(file) && fs::exists(file, ignored))) {
       add_template(label, read_file(file));
     }
+  }
+
+  void add_wrapper(const ObjectManifest& object) {
+    // A patch of a kustomization is judged with that.
+    if (is_kustomization_file(manifests_.sources.at(object.file).path)) return;
+    std::vector<std::string> crds;
+    collect_wrapped_crds(object.document.value, crds);
+    for (const std::string& crd : crds)
+      add(wrapper, object.file, fmt::format("{} {}", object.group_and_kind().second, crd));
   }
 
   /// Each kustomization is an installation of its own, so its `place` in the searched folder is a part of its
@@ -113,10 +140,14 @@ class UnrenderedSearch {
 std::pair<std::string, std::string_view> describe_unrendered(const UnrenderedFile& file) {
   constexpr std::string_view render_chart = "name the chart's folder, with --render";
   constexpr std::string_view render_kustomization = "name the kustomization's folder, with --render";
+  constexpr std::string_view compare_output =
+      "compare the CRDs that are made from it, and leave it out with --exclude";
   using enum UnrenderedFile::Kind;
   switch (file.kind) {
     case helm_template:
       return {"this template makes a CRD, from the values and helpers that it uses", render_chart};
+    case other_template: return {"another tool makes a CRD from this file", compare_output};
+    case wrapper: return {"an object of another kind holds a CRD in this file", compare_output};
     case packed_subchart: return {"this packed chart may hold CRDs", render_chart};
     case remote_subchart: return {"this chart has a dependency that may hold CRDs", render_chart};
     case helmignored: return {"the chart's .helmignore may leave out this file with a CRD", render_chart};

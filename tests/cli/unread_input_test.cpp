@@ -102,6 +102,19 @@ TEST_CASE("--objects refuses an export that failed, was cut short, or holds no o
   }
 }
 
+TEST_CASE("--objects does not take objects that were cut down to their metadata for empty ones") {
+  const auto owning = [](std::string_view fields) {
+    return fmt::format(
+        "{{apiVersion: example.com/v1, kind: Backup, metadata: {{name: a, uid: b, managedFields: {}}}}}",
+        fields);
+  };
+  const Removal removal;
+  check_not_compared(removal.against_text(owning("null")), "only metadata");
+  check_not_compared(removal.against_text(owning("[{fieldsV1: {'f:spec': {'f:storage': {}}}}]")),
+                     "only metadata");
+  CHECK(removal.against_text(owning("[{fieldsV1: {'f:metadata': {'f:labels': {}}}}]")).ok());
+}
+
 TEST_CASE("--objects skips nothing in a folder") {
   const Removal removal;
   const std::string harmed = backup("nightly", "{storage: s3}");
@@ -329,6 +342,36 @@ TEST_CASE("diff does not pass a change in what Kustomize makes of a CRD") {
   CHECK(repository.diff().ok());
   check_not_compared(repository.diff_with("k/edit.patch", removal), "--render");
   check_not_compared(repository.diff_with("k/pod.yaml", with(pod, "name: a", "name: b")), "--render");
+}
+
+TEST_CASE("diff does not pass a change of a CRD that another tool unpacks or fills in") {
+  const auto as_json = [](const std::string& crd) { return to_json(parse_documents(crd).at(0).value); };
+  const auto in_template = [&](const std::string& crd, std::string_view name) {
+    return fmt::format(
+        "{{apiVersion: template.openshift.io/v1, kind: Template, metadata: {{name: {}}}, objects: [{}]}}",
+        name, as_json(crd));
+  };
+  const auto in_config_map = [](const std::string& crd) {
+    return fmt::format("{{apiVersion: v1, kind: ConfigMap, data: {{crd.yaml: {}}}}}", to_json(crd));
+  };
+  const History repository;
+  repository.write("template.yaml", in_template(valid_crd, "a"));
+  repository.write("config-map.yaml", in_config_map(valid_crd));
+  repository.write("crd.yaml.in", valid_crd);
+  repository.write("crd.yaml.orig", valid_crd);
+  repository.write("pod.yaml.in", "kind: Pod");
+  repository.commit_with_bystander();
+  CHECK(repository.diff_with("template.yaml", in_template(valid_crd, "b")).ok());
+  CHECK(repository.diff_with("crd.yaml.orig", without_storage()).ok());
+  CHECK(repository.diff_with("pod.yaml.in", "kind: Job").ok());
+  check_not_compared(repository.diff_with("template.yaml", in_template(without_storage(), "a")),
+                     "template.yaml");
+  check_not_compared(repository.diff_with("config-map.yaml", in_config_map(without_storage())),
+                     "config-map.yaml");
+  check_not_compared(repository.diff_with("crd.yaml.in", without_storage()), "crd.yaml.in");
+  repository.git({"mv", "crd.yaml.in", "crd.yaml"});
+  repository.write("crd.yaml", without_storage());
+  check_not_compared(repository.diff(), "crd.yaml.in");
 }
 
 TEST_CASE("diff does not pass a change of a CRD in a hidden folder") {
