@@ -206,6 +206,10 @@ Action bind_migrate(CLI::App& command) {
   add_repeated(command, "--release-moved", options->moved_releases, "NAMESPACE/NAME",
                "A Helm release that no longer names it")
       ->needs(retire);
+  command
+      .add_flag("--skip-release-search", options->skips_release_search,
+                "Read only the Helm releases that the objects name")
+      ->needs(retire);
   command.add_option("--backup", options->backup_folder, "Save the CRDs and their objects before writing")
       ->type_name("DIR");
   add_write_flags(command, *options);
@@ -218,6 +222,10 @@ Action bind_migrate(CLI::App& command) {
 Action bind_restore(CLI::App& command) {
   auto options = std::make_shared<RestoreOptions>();
   command.add_option("DIR", options->folder, "A folder that --backup wrote")->required()->type_name("");
+  command.add_flag("--again", options->is_repeated,
+                   "Also put back what was deleted since an earlier restore");
+  command.add_flag("--erase-hidden", options->erases_hidden_values,
+                   "Write even if that erases values which the CRD hides");
   add_write_flags(command, *options);
   add_cluster_flags(command, options->kubeconfig, options->context);
   command.footer("Exit status: 0 done, 1 something could not be put back, 2 could not restore.");

@@ -178,7 +178,8 @@ class MigrateCommand final : public MigrationHost {
     if (report.outcome == MigrationOutcome::call_failed) throw std::runtime_error(report.account);
     if (succeeded && !options_.retired.empty() && report.pass.seen > 0)
       retired_owners_.emplace(fmt::format("{}/{}", report.group, options_.retired), report.kind);
-    return succeeded && report.pass.helm_releases.empty() ? ExitStatus::success : ExitStatus::findings;
+    const bool is_retired = report.pass.helm_releases.empty() && report.pass.release_search_failure.empty();
+    return succeeded && is_retired ? ExitStatus::success : ExitStatus::findings;
   }
 
   /// With the flags that say what to do, but not those that say where, or what may change.
@@ -187,6 +188,7 @@ class MigrateCommand final : public MigrationHost {
         fmt::format("crdgate migrate {}{}{}{}", crd, flag_text("--retire", options_.retired),
                     flag_text("--to", options_.to), options_.adds_version ? " --add-version" : "");
     if (options_.keeps_fields) command += " --keep-fields";
+    if (options_.skips_release_search) command += " --skip-release-search";
     for (const std::string& release : options_.moved_releases)
       command += flag_text("--release-moved", release);
     return command;
@@ -218,10 +220,18 @@ class MigrateCommand final : public MigrationHost {
       text += fmt::format("For that, serve {} again first:\n  {}\n", retired, report.serve_retired_command);
     text +=
         notes_text(fmt::format("{} is not retired yet. These Helm releases may name it:", retired), unknown);
-    if (unknown.count == 0) return text;
+    const std::string& search_failure = report.pass.release_search_failure;
+    if (!search_failure.empty()) {
+      text += fmt::format(
+          "{} is not retired yet. A Helm release may name it, and the releases cannot be listed: {}\n"
+          "Use an account that may list and get Secrets and ConfigMaps in all namespaces.\n",
+          retired, printable(search_failure));
+      command += " --skip-release-search";
+    }
+    if (unknown.count == 0 && search_failure.empty()) return text;
     return text +
            fmt::format(
-               "If they are uninstalled, or `helm get manifest` shows that they do not, run:\n  {}{}{}\n",
+               "If you know that no such release names it, as `helm get manifest` shows, run:\n  {}{}{}\n",
                command, options_.is_dry_run ? " --dry-run" : "", options_.cluster_flags);
   }
 

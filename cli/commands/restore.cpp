@@ -1,11 +1,12 @@
 #include "cli/commands/restore.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "cli/commands/backup.hpp"
 #include "cli/commands/cluster_flags.hpp"
 #include "cli/commands/write_console.hpp"
-#include "cluster/migrate/restore.hpp"
 
 namespace crdgate {
 namespace {
@@ -36,6 +37,31 @@ std::string restored_crd_text(const RestoredCrd& crd, bool is_dry_run, bool is_i
   return crd.is_whole() && !has_written && !is_interrupted ? text + "Nothing to restore.\n" : text;
 }
 
+/// With the flags that say what to do, but not those that say where, or what may change.
+std::string command_of(const RestoreOptions& options) {
+  return restore_command(options.folder) + (options.is_repeated ? " --again" : "") +
+         (options.erases_hidden_values ? " --erase-hidden" : "");
+}
+
+std::string further_commands_text(const RestoreReport& report, const RestoreOptions& options) {
+  const auto with_flag = [&](std::string_view flag) {
+    std::string command = fmt::format("{} {}", command_of(options), flag);
+    for (const std::string& path : options.allowed_changes) command += flag_text("--allow-change", path);
+    return fmt::format("  {}{}{}\n", command, options.is_dry_run ? " --dry-run" : "", options.cluster_flags);
+  };
+  std::string text = renewed_metadata_text(report.renewed_metadata, options, command_of(options));
+  if (std::ranges::any_of(report.crds, &RestoredCrd::hides_newer_values)) {
+    text += "To keep the hidden values, first install the CRD that has their fields. To let them go, run:\n" +
+            with_flag("--erase-hidden");
+  }
+  if (std::ranges::any_of(report.crds, &RestoredCrd::was_restored)) {
+    text +=
+        "This backup was restored before, so objects and values that were deleted since stay deleted. To put those back too, run:\n" +
+        with_flag("--again");
+  }
+  return text;
+}
+
 }  // namespace
 
 ExitStatus run_restore(RestoreOptions options) {
@@ -52,7 +78,7 @@ ExitStatus run_restore(RestoreOptions options) {
   }
   text += report.interruption;
   if (!is_whole && report.interruption.empty()) text += "Correct what is in the way, and run this again.\n";
-  text += renewed_metadata_text(report.renewed_metadata, options, restore_command(options.folder));
+  text += further_commands_text(report, options);
   console.print(options.is_dry_run ? text + "This was a dry run: nothing was written.\n" : text);
   if (report.has_call_failed) return ExitStatus::could_not_check;
   return is_whole ? ExitStatus::success : ExitStatus::findings;

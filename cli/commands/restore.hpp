@@ -3,11 +3,11 @@
 #include <string>
 
 #include "cli/report/exit_status.hpp"
-#include "cluster/migrate/write_options.hpp"
+#include "cluster/migrate/restore.hpp"
 
 namespace crdgate {
 
-struct RestoreOptions : WriteOptions {
+struct RestoreOptions : RestoreRequest {
   std::string folder;
   std::string kubeconfig;
   std::string context;

@@ -52,7 +52,7 @@ Value without_cluster_state(Value crd) {
   Value* metadata = crd.find("metadata");
   if (Value* annotations = metadata != nullptr ? metadata->find("annotations") : nullptr) {
     for (const std::string_view key :
-         {waiver_annotation, waiver_end_annotation, restored_fields_annotation, last_applied_annotation}) {
+         {waiver_annotation, waiver_end_annotation, restores_annotation, last_applied_annotation}) {
       annotations->erase(key);
     }
   }

@@ -23,8 +23,8 @@
 
 namespace crdgate {
 
-/// On a CRD that a restore has widened: the fields that it could not hold before.
-inline constexpr std::string_view restored_fields_annotation = "crdgate.dev/restored-fields";
+/// On a CRD: a RestoreRecord for each of the last few backups that were restored.
+inline constexpr std::string_view restores_annotation = "crdgate.dev/restores";
 
 /// What to save of one CRD.
 struct BackupScope {

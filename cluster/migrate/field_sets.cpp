@@ -106,6 +106,13 @@ Value newly_applied_fields(const Value& entries, const Value& earlier) {
   return all;
 }
 
+Value newly_owned_fields(const Value& entry, const Value& earlier) {
+  Value fields = entry["fieldsV1"];
+  for (const Value& other : earlier.items())
+    fields = select_paths(Paths::unshared, fields, other["fieldsV1"]);
+  return fields;
+}
+
 Value replace_entries(const Value& entries, std::string_view manager, const Value& others) {
   Value replaced = Value::array();
   for (const Value* list : {&entries, &others}) {

@@ -26,6 +26,9 @@ Value return_fields(const Value& entries, std::string_view borrower, const Value
 /// The paths that an applier owns in `entries`, and did not own in `earlier`. Null if there are none.
 Value newly_applied_fields(const Value& entries, const Value& earlier);
 
+/// The paths of an entry that no entry of `earlier` owns. Null if there are none.
+Value newly_owned_fields(const Value& entry, const Value& earlier);
+
 /// The entries with `others` in place of those of `manager`.
 Value replace_entries(const Value& entries, std::string_view manager, const Value& others);
 

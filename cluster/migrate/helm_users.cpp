@@ -13,20 +13,27 @@ namespace {
 
 constexpr std::chrono::seconds release_read_timeout{60};
 constexpr std::chrono::minutes all_releases_timeout{10};
-/// Stands for the releases that could not be listed.
-constexpr const char* unnamed_release = "unknown/unknown";
+
+std::string cause_of(const UnreadableRelease& error) {
+  return fmt::format("its record cannot be read: {}", error.what());
+}
 
 }  // namespace
 
-HelmUsers::HelmUsers(ApiClient& client, const Crd& crd, std::string_view version,
-                     const std::vector<std::string>& moved)
-    : client_(client), crd_(crd), version_(version), others_(moved) {
-  if (version_.empty()) return;
+HelmUsers::HelmUsers(ApiClient& client, const Crd& crd, const MigrationRequest& request)
+    : client_(client),
+      group_(crd.group),
+      kind_(crd.names.kind),
+      version_(request.retired),
+      others_(request.moved_releases) {
+  if (version_.empty() || request.skips_release_search) return;
   try {
-    for_each_helm_release(client_, deadline_in(all_releases_timeout),
-                          [this](const HelmRelease& release) { add(release); });
+    for_each_helm_release(
+        client_, deadline_in(all_releases_timeout), [this](const HelmRelease& release) { add(release); },
+        [this](const std::string& release, const UnreadableRelease& error) {
+          if (!is_known(release)) users_[release] = cause_of(error);
+        });
   } catch (const ClusterError& error) {
-    // Without that right, only the releases that the objects name can be read.
     if (error.code != 403) throw;
     search_failure_ = error.what();
   }
@@ -49,9 +56,7 @@ bool HelmUsers::is_held(const Value& metadata, bool has_helm_entry) {
     return users_.contains(release);
   }
   // A hook's object, or one that was replaced by hand, does not say whose it is.
-  if (has_helm_entry && !search_failure_.empty() && !is_known(unnamed_release))
-    users_[unnamed_release] = search_failure_;
-  return has_helm_entry && !users_.empty();
+  return has_helm_entry && may_be_any();
 }
 
 bool HelmUsers::is_known(const std::string& release) const {
@@ -66,19 +71,19 @@ void HelmUsers::read(const std::string& release) {
   } catch (const ClusterError& error) {
     users_[release] = error.what();
   } catch (const UnreadableRelease& error) {
-    users_[release] = fmt::format("its record cannot be read: {}", error.what());
+    users_[release] = cause_of(error);
   }
 }
 
 void HelmUsers::add(const HelmRelease& release) {
   const std::string id = release.id();
   if (is_known(id)) return;
-  const std::string api_version = fmt::format("{}/{}", crd_.group, version_);
+  const std::string api_version = fmt::format("{}/{}", group_, version_);
   const auto note_use = [&](const Value& object) {
-    if (object["apiVersion"].text() == api_version && object["kind"].text() == crd_.names.kind) users_[id];
+    if (object["apiVersion"].text() == api_version && object["kind"].text() == kind_) users_[id];
   };
-  for_each_helm_object(release.manifest, crd_.group, note_use);
-  for (const std::string& hook : release.hooks) for_each_helm_object(hook, crd_.group, note_use);
+  for_each_helm_object(release.manifest, group_, note_use);
+  for (const std::string& hook : release.hooks) for_each_helm_object(hook, group_, note_use);
   if (!users_.contains(id)) others_.push_back(id);
 }
 

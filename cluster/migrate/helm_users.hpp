@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster/client/client.hpp"
+#include "cluster/migrate/migration.hpp"
 #include "cluster/store/helm_record.hpp"
 #include "validation/model/crd.hpp"
 
@@ -15,10 +16,9 @@ namespace crdgate {
 /// that is gone, the release cannot be upgraded, rolled back or uninstalled.
 class HelmUsers {
  public:
-  /// Reads every release, since one can name the version in a hook, or for an object that is gone. The
-  /// releases in `moved` are taken not to use it. The references must outlive this.
-  HelmUsers(ApiClient& client, const Crd& crd, std::string_view version,
-            const std::vector<std::string>& moved);
+  /// Reads every release, since one can name the retired version in a hook, or for an object that is gone.
+  /// `client` must outlive this.
+  HelmUsers(ApiClient& client, const Crd& crd, const MigrationRequest& request);
 
   /// Whether the object's release names the version, or is not known not to.
   bool holds(const Value& object);
@@ -26,6 +26,9 @@ class HelmUsers {
   /// Those releases, as `NAMESPACE/NAME`. For each, why its manifest is not known, or "" if it names the
   /// version.
   const std::map<std::string, std::string>& releases() const { return users_; }
+  /// Why not every release could be listed, or "".
+  const std::string& search_failure() const { return search_failure_; }
+  bool may_be_any() const { return !users_.empty() || !search_failure_.empty(); }
   /// Whether an object that is held has Helm's entry at the version, by which the gate sees that it is in
   /// use.
   bool has_trace() const { return has_trace_; }
@@ -37,11 +40,11 @@ class HelmUsers {
   bool is_known(const std::string& release) const;
 
   ApiClient& client_;
-  const Crd& crd_;
+  std::string group_;
+  std::string kind_;
   std::string version_;
   std::map<std::string, std::string> users_;
   std::vector<std::string> others_;
-  /// Why not every release could be read, or "".
   std::string search_failure_;
   bool has_trace_ = false;
 };

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <set>
-#include <string>
 #include <vector>
 
-#include "cluster/migrate/backup_folder.hpp"
 #include "cluster/migrate/conversions.hpp"
+#include "cluster/migrate/restore_record.hpp"
 
 namespace crdgate {
 
@@ -18,21 +16,19 @@ std::vector<const Version*> versions_met(const Crd& installed, const Crd& saved_
 /// that a client removed.
 class LostFields {
  public:
-  /// Gathers the fields that the backup names as at risk, those that the installed CRD prunes, and those that
-  /// it pruned before an earlier restore widened it.
-  LostFields(const SavedCrd& saved, const Crd& installed);
+  /// Adds to the record the fields that the backup names as at risk, and those that the installed CRD prunes.
+  LostFields(const SavedCrd& saved, const Crd& installed, RestoreRecord record);
 
-  /// What the updates left of an object. Nothing if that is not known.
+  /// What the updates left of an object: those since the backup, or since a run that has restored it. Nothing
+  /// if that is not known.
   std::optional<Value> remains_of(const SavedObject& object, const Crd& crd, Conversions& conversions) const;
 
-  /// Annotations that keep this knowledge on the CRD, which no longer shows it once it is widened.
-  Value as_annotations() const;
+  const RestoreRecord& record() const { return record_; }
 
  private:
-  /// A hash of the saved CRD, so that the annotation serves no other backup.
-  std::string backup_id_;
-  std::set<std::string> fields_;
+  RestoreRecord record_;
   bool is_any_field_ = false;
+  bool is_unchanged_since_restore_;
 };
 
 }  // namespace crdgate

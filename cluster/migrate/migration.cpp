@@ -256,7 +256,8 @@ class Migration {
     report_.pass = {};
     const auto unserved = std::ranges::find(to_compare_, false, &Version::served);
     const KubectlCommands commands(crd, request_.cluster_flags);
-    ObjectMigration objects(client_, *guard_, crd, commands, to_compare_, request_);
+    if (!helm_) helm_.emplace(client_.unpaced(), crd, request_);
+    ObjectMigration objects(client_, *guard_, crd, commands, to_compare_, request_, *helm_);
     client_.for_each_object({crd, report_.storage_version}, [&](const Value& object, std::size_t total) {
       // A CRD with no objects has nothing to compare.
       if (unserved != to_compare_.end())
@@ -270,11 +271,11 @@ class Migration {
       }
       host_.show_progress(is_dry_run ? "Checked" : "Migrated", report_.pass.seen, total);
     });
-    report_.pass.helm_releases = objects.helm_users().releases();
+    report_.pass.helm_releases = helm_->releases();
+    report_.pass.release_search_failure = helm_->search_failure();
     // No object shows the gate that such a release needs the version. So its entry in `status.storedVersions`
     // stays, by which the API server refuses its removal.
-    if (!report_.pass.helm_releases.empty() && !objects.helm_users().has_trace())
-      report_.former_versions.clear();
+    if (helm_->may_be_any() && !helm_->has_trace()) report_.former_versions.clear();
   }
 
   void record(const std::string& name, const ObjectOutcome& outcome) {
@@ -304,6 +305,7 @@ class Migration {
   CrdWriter writer_;
   /// Replaced once the storage version has moved.
   std::optional<CrdGuard> guard_;
+  std::optional<HelmUsers> helm_;
   std::vector<const Version*> to_compare_;
   MigrationReport report_{};
   bool has_begun_writing_ = false;

@@ -31,6 +31,7 @@ struct MigrationPass {
   std::set<std::string> renewed_metadata;
   /// As HelmUsers gives them. Helm's entries on their objects stay at the retired version.
   std::map<std::string, std::string> helm_releases;
+  std::string release_search_failure;
 };
 
 struct MigrationReport {
@@ -85,6 +86,8 @@ struct MigrationRequest : WriteOptions {
   std::string retired;
   /// Helm releases, as `NAMESPACE/NAME`, that the user knows not to name the retired version.
   std::vector<std::string> moved_releases;
+  /// Whether the user knows that no release names it but those that the objects are annotated with.
+  bool skips_release_search = false;
 };
 
 /// What a migration needs from the program that runs it.

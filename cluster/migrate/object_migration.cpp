@@ -345,7 +345,7 @@ class ObjectMigration::Attempt {
 
 ObjectMigration::ObjectMigration(PacedClient& client, CrdGuard& guard, const Crd& crd,
                                  const KubectlCommands& commands, std::vector<const Version*> to_compare,
-                                 const MigrationRequest& request)
+                                 const MigrationRequest& request, HelmUsers& helm)
     : client_(client),
       guard_(guard),
       commands_(commands),
@@ -353,7 +353,7 @@ ObjectMigration::ObjectMigration(PacedClient& client, CrdGuard& guard, const Crd
       storage_(*crd_.storage_version()),
       to_compare_(std::move(to_compare)),
       request_(request),
-      helm_(client.unpaced(), crd, request.retired, request.moved_releases),
+      helm_(helm),
       conversions_(client.unpaced(), guard.crd()),
       faults_(client.release()) {}
 

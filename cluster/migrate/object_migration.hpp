@@ -50,13 +50,11 @@ class ObjectMigration {
   /// version must be served. So must the versions `to_compare`, which are the former storage versions that
   /// can show more than it. The references must outlive this.
   ObjectMigration(PacedClient& client, CrdGuard& guard, const Crd& crd, const KubectlCommands& commands,
-                  std::vector<const Version*> to_compare, const MigrationRequest& request);
+                  std::vector<const Version*> to_compare, const MigrationRequest& request, HelmUsers& helm);
 
   /// Rewrites an object that was read at the storage version. If it has changed since, it starts again.
   /// Throws CrdChanged, and ClusterError unless the fault lies with this object.
   ObjectOutcome migrate(Value object, bool is_dry_run);
-
-  const HelmUsers& helm_users() const { return helm_; }
 
  private:
   class Attempt;
@@ -75,7 +73,7 @@ class ObjectMigration {
   const Version& storage_;
   std::vector<const Version*> to_compare_;
   const MigrationRequest& request_;
-  HelmUsers helm_;
+  HelmUsers& helm_;
   Conversions conversions_;
   FaultCheck faults_;
 };

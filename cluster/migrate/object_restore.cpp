@@ -90,7 +90,7 @@ class ObjectRestore::Attempt {
   void read_and_write(bool may_wait_for_owner) {
     Value live = client_.read(list_, name_);
     outcome_.kind = restore_.relation_of(live, saved_);
-    if (outcome_.kind == Relation::replaced || outcome_.kind == Relation::meant_to_go) return;
+    if (outcome_.is_left_alone()) return;
     if (live.is_null()) {
       const Value object = object_to_create();
       if (may_wait_for_owner && !outcome_.missing_owners.empty()) {
@@ -287,7 +287,7 @@ Value ObjectRestore::wanted(const SavedObject& saved, const Crd& crd, RestoreOut
   if (readable == nullptr) return saved.object;
   const Value live = client_.read({crd_, readable->name}, name_of_object(saved.object));
   outcome.kind = relation_of(live, saved);
-  if (outcome.kind == Relation::replaced || outcome.kind == Relation::meant_to_go) return {};
+  if (outcome.is_left_alone()) return {};
   if (live.is_null()) return saved.object;
   PutBack merged = merge(saved, live, crd, *readable);
   outcome.restored.insert(merged.restored.begin(), merged.restored.end());
@@ -311,8 +311,8 @@ RestoreOutcome ObjectRestore::restore(const SavedObject& saved, bool may_wait_fo
 }
 
 Relation ObjectRestore::relation_of(const Value& live, const SavedObject& saved) const {
-  if (live.is_null())
-    return saved.noted_metadata["deletionTimestamp"].is_null() ? Relation::created : Relation::meant_to_go;
+  if (live.is_null() && !saved.noted_metadata["deletionTimestamp"].is_null()) return Relation::meant_to_go;
+  if (live.is_null()) return lost_.record().has_restored(saved) ? Relation::deleted_again : Relation::created;
   if (is_unfinished(live)) return Relation::created;
   const Value& uid = live["metadata"]["uid"];
   const Value& saved_uid = saved.noted_metadata["uid"];

@@ -23,9 +23,15 @@ struct RestoreOutcome {
     replaced,
     /// It was being deleted when it was saved.
     meant_to_go,
+    /// An earlier run restored it, and it has been deleted since.
+    deleted_again,
     /// It is to be created, and has an owner that is missing. Nothing was written.
     awaits_owner,
   };
+
+  bool is_left_alone() const {
+    return kind == Kind::replaced || kind == Kind::meant_to_go || kind == Kind::deleted_again;
+  }
 
   Kind kind = Kind::found;
   Obstacle obstacle;

@@ -9,7 +9,9 @@
 #include <fmt/format.h>
 
 #include "cluster/migrate/crd_update.hpp"
+#include "cluster/migrate/hidden_values.hpp"
 #include "cluster/migrate/object_restore.hpp"
+#include "cluster/migrate/rights.hpp"
 #include "cluster/migrate/widening.hpp"
 #include "validation/document/text.hpp"
 #include "validation/impact/version_use.hpp"
@@ -33,14 +35,15 @@ std::string paths_in_words(const Paths& paths) {
 /// The restore of one CRD and its objects, in the steps that all CRDs of a backup take together.
 class CrdRestore {
  public:
-  CrdRestore(PacedClient& client, const SavedCrd& saved, const WriteOptions& options, WriteHost& host,
+  CrdRestore(PacedClient& client, const SavedCrd& saved, const RestoreRequest& options, WriteHost& host,
              RestoreReport& whole)
       : client_(client),
         saved_(saved),
         options_(options),
         host_(host),
         whole_(whole),
-        writer_(client, options.cluster_flags) {
+        writer_(client, options.cluster_flags),
+        rights_(client) {
     report_.name = saved.crd().name;
   }
 
@@ -52,10 +55,12 @@ class CrdRestore {
     });
     or_refuse([&] {
       if (!read_installed()) return look_at_missing_crd();
-      lost_.emplace(saved_, guard_->crd());
+      find_lost_fields();
       widening_.emplace(guard_->crd(), client_.release());
       look_at_objects();
       report_.crd_changes = widening_->changes();
+      refuse_to_erase_hidden_values();
+      refuse_without_rights();
       if (changes_crd()) writer_.try_update(*guard_, widening_->crd());
     });
   }
@@ -69,8 +74,11 @@ class CrdRestore {
     report_ = {.name = report_.name,
                .is_created = report_.is_created,
                .crd_changes = report_.crd_changes,
-               .refusal = report_.refusal};
+               .refusal = report_.refusal,
+               .hides_newer_values = report_.hides_newer_values,
+               .was_restored = report_.was_restored};
     created_.clear();
+    pending_.clear();
   }
 
   void write_crd() {
@@ -78,7 +86,7 @@ class CrdRestore {
       if (report_.is_created) {
         writer_.create(saved_.crd(), saved_.noted_metadata()["managedFields"], false);
       } else if (changes_crd()) {
-        writer_.update(*guard_, widening_->crd(), lost_->as_annotations());
+        writer_.update(*guard_, widening_->crd(), lost_->record().as_annotations());
       } else {
         writer_.release_fields(guard_->crd());
       }
@@ -90,7 +98,7 @@ class CrdRestore {
   void write_objects() {
     or_refuse([&] {
       if (changes_crd() && !read_installed()) throw CrdChanged();
-      if (!lost_) lost_.emplace(saved_, guard_->crd());
+      if (!lost_) find_lost_fields();
       objects_.emplace(client_, *guard_, *lost_, options_);
       std::size_t done = 0;
       for_each_needed_object([&](const SavedObject& object) {
@@ -121,6 +129,22 @@ class CrdRestore {
              record(object, {.obstacle = {"its owner could not be restored"}});
              return true;
            }) > 0;
+  }
+
+  /// From then on, an object or a value that goes was deleted by somebody, and no later run puts it back.
+  void record_finish() {
+    if (!report_.refusal.empty() || pending_.size() > RestoreRecord::most_pending) return;
+    RestoreRecord record = lost_->record();
+    const bool has_written = changes_crd() || report_.restored.count + report_.created.count > 0;
+    // A run that finds nothing lost may have come before the update that the backup was made for.
+    if (!has_written && (!record.finished || record.finished->pending == pending_)) return;
+    record.finished = {.generation = guard_->crd().generation(), .pending = pending_};
+    try {
+      writer_.update(*guard_, guard_->crd(), record.as_annotations());
+    } catch (const CrdWriteRefused& refused) {
+      whole_.interruption += fmt::format("{} could not be marked as restored, so do not run this again:\n{}",
+                                         report_.name, refused.what());
+    }
   }
 
   const std::vector<SavedObject>& waiting() const { return waiting_; }
@@ -162,6 +186,13 @@ class CrdRestore {
     return true;
   }
 
+  void find_lost_fields() {
+    RestoreRecord record(saved_, guard_->crd());
+    if (options_.is_repeated) record.finished.reset();
+    report_.was_restored = record.finished.has_value();
+    lost_.emplace(saved_, guard_->crd(), std::move(record));
+  }
+
   /// An object can be saved at several versions. A copy that only a webhook could convert, and whose version
   /// has been retired since, gives way to one before it.
   void for_each_needed_object(const std::function<void(const SavedObject&)>& visit) {
@@ -180,8 +211,12 @@ class CrdRestore {
     writer_.create(saved_.crd(), {}, true);
     saved_.for_each_object([&](const SavedObject& object) {
       const bool was_going = !object.noted_metadata["deletionTimestamp"].is_null();
-      record(object, {.kind = was_going ? RestoreOutcome::Kind::meant_to_go : RestoreOutcome::Kind::created});
+      const RestoreOutcome outcome{.kind = was_going ? RestoreOutcome::Kind::meant_to_go
+                                                     : RestoreOutcome::Kind::created};
+      if (!was_going) require_rights_for(object, outcome);
+      record(object, outcome);
     });
+    refuse_without_rights();
   }
 
   void look_at_objects() {
@@ -194,11 +229,57 @@ class CrdRestore {
       if (const Value wanted = objects.wanted(object, widening_->crd(), outcome); !wanted.is_null()) {
         make_room_for(wanted, *object.version);
         keep_from_lossy_webhook(wanted, *object.version, conversions);
+        require_rights_for(object, outcome);
+        note_hidden_values(wanted["metadata"], object.noted_metadata["managedFields"]);
       }
       record(object, outcome);
       host_.show_progress("Checked", ++done, total_);
     });
     guard_->confirm_reads();
+  }
+
+  void require_rights_for(const SavedObject& object, const RestoreOutcome& outcome) {
+    const Crd& crd = saved_.crd();
+    const ObjectName name = name_of_object(object.object);
+    const bool is_created = outcome.kind == RestoreOutcome::Kind::created;
+    const bool writes_status =
+        is_created ? object.object.find("status") != nullptr
+                   : std::ranges::any_of(outcome.restored,
+                                         [](const std::string& path) { return is_within(path, ".status"); });
+    rights_.require("patch", "apiextensions.k8s.io", "customresourcedefinitions", {.name = report_.name});
+    rights_.require("update", crd.group, crd.names.plural, name);
+    if (is_created) rights_.require("create", crd.group, crd.names.plural, name);
+    if (writes_status && object.version->has_status())
+      rights_.require("update", crd.group, fmt::format("{}/status", crd.names.plural), name);
+  }
+
+  void refuse_without_rights() const {
+    std::string lines;
+    for (const std::string& right : rights_.missing()) lines += fmt::format("  you may not {}\n", right);
+    if (!lines.empty()) throw CrdWriteRefused(lines);
+  }
+
+  /// The CRD may yet be widened for a later object, and then show these values again.
+  void note_hidden_values(const Value& metadata, const Value& saved_owners) {
+    if (!options_.erases_hidden_values &&
+        !hidden_newer_fields(metadata, saved_owners, widening_->crd()).empty())
+      may_hide_values_.emplace_back(metadata, saved_owners);
+  }
+
+  void refuse_to_erase_hidden_values() {
+    std::set<std::string> fields;
+    std::vector<std::string> objects;
+    for (const auto& [metadata, saved_owners] : may_hide_values_) {
+      std::set<std::string> hidden = hidden_newer_fields(metadata, saved_owners, widening_->crd());
+      if (!hidden.empty())
+        objects.push_back(printable(name_of_object(Value::object({{"metadata", metadata}})).str()));
+      fields.merge(hidden);
+    }
+    if (objects.empty()) return;
+    report_.hides_newer_values = true;
+    throw CrdWriteRefused(fmt::format(
+        "  the installed CRD hides {}, which was set after the backup. A write would erase it from {}\n",
+        paths_in_words(fields), paths_in_words(objects)));
   }
 
   void serve_version_of(const SavedObject& object) {
@@ -265,6 +346,8 @@ class CrdRestore {
     const auto note = [&](ObjectNotes& notes, const auto& words) {
       if (!words.empty()) notes.add(fmt::format("{}: {}", name, paths_in_words(words)));
     };
+    if (outcome.obstacle.is_any() || !outcome.unplaced.empty())
+      pending_.insert(name_of_object(object.object).str());
     if (outcome.obstacle.is_any()) {
       failed_.insert(name_of_object(object.object).name);
       whole_.renewed_metadata.insert(outcome.renewed_metadata.begin(), outcome.renewed_metadata.end());
@@ -273,6 +356,8 @@ class CrdRestore {
     if (outcome.kind == replaced) report_.newer.add(name + ": the whole object, which was created anew");
     if (outcome.kind == meant_to_go)
       report_.newer.add(name + ": its deletion, which had begun before the backup");
+    if (outcome.kind == deleted_again)
+      report_.newer.add(name + ": its deletion, which came after an earlier restore");
     if (outcome.kind == created && created_.insert(name).second) report_.created.add(name);
     if (outcome.kind == found) note(report_.restored, outcome.restored);
     note(report_.newer, outcome.superseded);
@@ -282,10 +367,11 @@ class CrdRestore {
 
   PacedClient& client_;
   const SavedCrd& saved_;
-  const WriteOptions& options_;
+  const RestoreRequest& options_;
   WriteHost& host_;
   RestoreReport& whole_;
   CrdWriter writer_;
+  Rights rights_;
   std::optional<CrdGuard> guard_;
   std::optional<LostFields> lost_;
   std::optional<Widening> widening_;
@@ -296,6 +382,9 @@ class CrdRestore {
   std::set<ObjectName> names_;
   std::set<std::string> created_;
   std::set<std::string> failed_;
+  std::set<std::string> pending_;
+  /// The live `metadata` of objects, and their saved `managedFields`.
+  std::vector<std::pair<Value, Value>> may_hide_values_;
   std::vector<SavedObject> waiting_;
   RestoredCrd report_;
 };
@@ -343,11 +432,13 @@ void write_all(std::deque<CrdRestore>& crds, bool is_dry_run) {
   }
   for (CrdRestore& crd : crds | std::views::filter(can_write)) crd.write_objects();
   write_objects_that_wait(crds);
+  if (is_dry_run) return;
+  for (CrdRestore& crd : crds) crd.record_finish();
 }
 
 }  // namespace
 
-RestoreReport restore(ApiClient& client, const std::filesystem::path& folder, const WriteOptions& options,
+RestoreReport restore(ApiClient& client, const std::filesystem::path& folder, const RestoreRequest& options,
                       WriteHost& host) {
   const std::vector<SavedCrd> backup = SavedCrd::all_in(folder);
   PacedClient paced(client, options.calls_a_second);

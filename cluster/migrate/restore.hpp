@@ -12,6 +12,13 @@
 
 namespace crdgate {
 
+struct RestoreRequest : WriteOptions {
+  /// Whether to put back also what has gone since an earlier run restored it.
+  bool is_repeated = false;
+  /// Whether a write may erase values that are newer than the backup, and that the installed CRD hides.
+  bool erases_hidden_values = false;
+};
+
 /// What a restore did to one CRD and its objects, or would do.
 struct RestoredCrd {
   bool is_whole() const { return refusal.empty() && obstacles.count == 0 && unplaced.count == 0; }
@@ -22,7 +29,11 @@ struct RestoredCrd {
   std::set<std::string> crd_changes;
   /// Why the CRD cannot be made to hold the values, in whole lines. Then none of its objects was written.
   std::string refusal;
+  /// Whether `erases_hidden_values` would get past the refusal.
+  bool hides_newer_values = false;
   std::size_t saved_objects = 0;
+  /// Whether an earlier run has finished.
+  bool was_restored = false;
   ObjectNotes restored;
   ObjectNotes created;
   /// What stays as it is, because it is newer than the backup.
@@ -45,7 +56,7 @@ struct RestoreReport {
 /// have lost. It may be interrupted and run again.
 ///
 /// Before any write, it throws ClusterError, or std::runtime_error if the folder cannot be read.
-RestoreReport restore(ApiClient& client, const std::filesystem::path& folder, const WriteOptions& options,
+RestoreReport restore(ApiClient& client, const std::filesystem::path& folder, const RestoreRequest& options,
                       WriteHost& host);
 
 }  // namespace crdgate

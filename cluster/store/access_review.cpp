@@ -32,10 +32,8 @@ std::string find_webhook_account(ApiClient& client, const CallContext& context) 
 
 }  // namespace
 
-bool refuses_list(ApiClient& client, std::string_view group, std::string_view resource,
-                  const CallContext& context, std::string_view account) {
-  Value question = Value::object(
-      {{"resourceAttributes", Value::object({{"verb", "list"}, {"group", group}, {"resource", resource}})}});
+bool refuses(ApiClient& client, Value attributes, const CallContext& context, std::string_view account) {
+  Value question = Value::object({{"resourceAttributes", std::move(attributes)}});
   if (!account.empty()) {
     question.set("user", fmt::format("system:serviceaccount:{}", account));
     question.set(
@@ -47,6 +45,12 @@ bool refuses_list(ApiClient& client, std::string_view group, std::string_view re
       fmt::format("/apis/authorization.k8s.io/v1/{}subjectaccessreviews", account.empty() ? "self" : ""),
       Value::object({{"spec", std::move(question)}}), context);
   return answer["status"]["allowed"] == Value(false);
+}
+
+bool refuses_list(ApiClient& client, std::string_view group, std::string_view resource,
+                  const CallContext& context, std::string_view account) {
+  return refuses(client, Value::object({{"verb", "list"}, {"group", group}, {"resource", resource}}), context,
+                 account);
 }
 
 WebhookAccess own_access(ApiClient& client, const Crd& crd, const CallContext& context, std::string account) {

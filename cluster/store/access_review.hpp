@@ -9,9 +9,12 @@
 
 namespace crdgate {
 
-/// Whether the API server refuses a list of the resource in all namespaces: to the service account
-/// `NAMESPACE:NAME`, or with none, to the caller. Asking is cheaper than trying, which would start the CRD's
-/// storage and call its conversion webhook. Throws ClusterError.
+/// Whether the API server refuses a request with these `resourceAttributes`: to the service account
+/// `NAMESPACE:NAME`, or with none, to the caller. Throws ClusterError.
+bool refuses(ApiClient& client, Value attributes, const CallContext& context, std::string_view account = {});
+
+/// The same for a list in all namespaces. Asking is cheaper than trying, which would start the CRD's
+/// storage and call its conversion webhook.
 bool refuses_list(ApiClient& client, std::string_view group, std::string_view resource,
                   const CallContext& context, std::string_view account = {});
 

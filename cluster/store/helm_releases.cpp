@@ -82,8 +82,9 @@ std::optional<HelmRelease> fetch_helm_release(ApiClient& client, std::string_vie
   return std::nullopt;
 }
 
-void for_each_helm_release(ApiClient& client, const CallContext& context,
-                           const std::function<void(const HelmRelease&)>& visit) {
+void for_each_helm_release(
+    ApiClient& client, const CallContext& context, const std::function<void(const HelmRelease&)>& visit,
+    const std::function<void(const std::string& id, const UnreadableRelease&)>& on_unreadable) {
   for (const std::string_view resource : {"secrets", "configmaps"}) {
     for (const std::string& path : current_records(client, "", resource, "", context)) {
       Value record;
@@ -91,8 +92,10 @@ void for_each_helm_release(ApiClient& client, const CallContext& context,
       try {
         const HelmRelease release = decode_helm_record(record, context.limits);
         if (release.status != "uninstalled") visit(release);
-      } catch (const UnreadableRelease&) {
-        continue;
+      } catch (const UnreadableRelease& error) {
+        const Value& metadata = record["metadata"];
+        on_unreadable(fmt::format("{}/{}", metadata["namespace"].text(), metadata["labels"]["name"].text()),
+                      error);
       }
     }
   }

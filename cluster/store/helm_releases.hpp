@@ -20,10 +20,11 @@ namespace crdgate {
 std::optional<HelmRelease> fetch_helm_release(ApiClient& client, std::string_view id,
                                               const CallContext& context);
 
-/// That revision of every release in the cluster. One that cannot be read is passed over. Throws
-/// ClusterError.
-void for_each_helm_release(ApiClient& client, const CallContext& context,
-                           const std::function<void(const HelmRelease&)>& visit);
+/// That revision of every release in the cluster. `on_unreadable` gets the id of one whose record cannot be
+/// decoded. Throws ClusterError.
+void for_each_helm_release(
+    ApiClient& client, const CallContext& context, const std::function<void(const HelmRelease&)>& visit,
+    const std::function<void(const std::string& id, const UnreadableRelease&)>& on_unreadable);
 
 /// The installed CRDs that Helm has marked as that release's. Throws ClusterError.
 std::vector<std::string> crds_annotated_for(ApiClient& client, std::string_view id,

@@ -105,6 +105,91 @@ TEST_CASE("restore replaces a default, unless somebody has applied that very val
   CHECK(crd.get("untouched")["spec"]["size"] == 30);
 }
 
+/// Each object is saved with a size, which the CRD then loses.
+void lose_sizes(Recovery& crd, std::initializer_list<const char*> objects) {
+  crd.install(Retirement::Stage::stores_old);
+  for (const char* object : objects) REQUIRE(crd.apply("flux", "v1", object, "{size: 30}").empty());
+  crd.old_fields = crd.new_fields = "newer: {type: integer}";
+  crd.lose({});
+  REQUIRE(wait_until([&] { return crd.get(*objects.begin())["spec"]["size"].is_null(); }));
+  for (const char* object : objects)
+    crd.update("labeller", "v1", object, "{metadata: {labels: {written: 'yes'}}}");
+}
+
+TEST_CASE("a second restore leaves what was deleted since the first, and puts back what was lost again") {
+  Recovery crd("restored-twice");
+  lose_sizes(crd, {"kept", "cleared", "deleted"});
+  REQUIRE(run(crd.restore()).ok());
+  crd.update("author", "v1", "cleared", "{spec: {size: null}}");
+  crd.remove("deleted");
+
+  const Outcome second = run(crd.restore());
+  CHECK(second.ok());
+  CHECK_THAT(second.out, has_text("default/deleted: its deletion") && has_text("Nothing to restore"));
+  CHECK(crd.get("cleared")["spec"]["size"].is_null());
+
+  REQUIRE(control_plane()
+              .kubectl({"replace", "--validate=false", "-f", "-"}, to_json([&] {
+                         Value smaller = crd.installed();
+                         smaller.set("spec", crd.definition(Retirement::Stage::stores_new)["spec"]);
+                         return smaller;
+                       }()))
+              .ok());
+  REQUIRE(wait_until([&] { return crd.get("kept")["spec"]["size"].is_null(); }));
+  crd.update("labeller", "v1", "kept", "{metadata: {labels: {written: again}}}");
+  CHECK(run(crd.restore()).ok());
+  CHECK(crd.get("kept")["spec"]["size"] == 30);
+  CHECK_THROWS_AS(crd.get("deleted"), ClusterError);
+
+  CHECK(paste_command(second.out, "crdgate restore").ok());
+  CHECK(crd.get("deleted")["spec"]["size"] == 30);
+}
+
+TEST_CASE("restore does not erase a newer value that a rollback hides") {
+  const bool keeps_newer = GENERATE(true, false);
+  Recovery crd(keeps_newer ? "rolled-forward" : "rolled-back");
+  lose_sizes(crd, {"one"});
+  crd.update("author", "v1", "one", "{spec: {newer: 5}}");
+  const auto install_with = [&](const char* fields) {
+    crd.old_fields = crd.new_fields = fields;
+    REQUIRE(crd.install(Retirement::Stage::stores_new).ok());
+  };
+  install_with("size: {type: integer}");
+  REQUIRE(wait_until([&] { return crd.get("one")["spec"]["newer"].is_null(); }));
+
+  const Outcome refused = run(crd.restore());
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.out, has_text("hides .spec.newer") && has_text("default/one"));
+  Value expected = yaml("{size: 30}");
+  if (keeps_newer) {
+    install_with("newer: {type: integer}");
+    CHECK(run(crd.restore()).ok());
+    expected.set("newer", 5);
+  } else {
+    CHECK(paste_command(refused.out, "crdgate restore").ok());
+  }
+  CHECK(crd.get("one")["spec"] == expected);
+}
+
+TEST_CASE("restore finds a missing right before it changes the CRD") {
+  Recovery crd("restore-forbidden");
+  lose_sizes(crd, {"one"});
+  const auto restore_with = [&](const std::string& user, std::string_view rule) {
+    const std::string account = control_plane().kubeconfig_for(
+        user,
+        fmt::format(
+            "[{{apiGroups: [apiextensions.k8s.io], resources: ['*'], verbs: ['*']}}, {{apiGroups: [{0}], resources: [widgets], verbs: [list]}}, {{apiGroups: [{0}], resources: [widgets], {1}}}]",
+            crd.group, rule));
+    return run({crdgate_program(), "restore", crd.folder / "saved", "--kubeconfig", account});
+  };
+  const Value untouched = crd.installed();
+  const Outcome refused = restore_with("restore-reader", "verbs: [get]");
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.out, has_text("you may not update " + crd.name + " in default"));
+  CHECK(crd.installed() == untouched);
+  CHECK(restore_with("restore-writer", "verbs: [update], resourceNames: [one]").ok());
+}
+
 /// The object "one" loses its size, which was an object and is now a string.
 void retype_size(Recovery& crd) {
   crd.old_fields = crd.new_fields = "size: {type: object, properties: {gigabytes: {type: integer}}}";
@@ -173,7 +258,7 @@ TEST_CASE("restore creates a deleted CRD and its objects, with status and owner 
   REQUIRE(child["metadata"]["ownerReferences"].items().size() == 1);
   CHECK(child["metadata"]["ownerReferences"].items()[0]["uid"] == crd.get("parent")["metadata"]["uid"]);
   CHECK(crd.owners("parent") == std::set<std::string>{"flux v1 size"});
-  CHECK(crd.installed()["metadata"]["annotations"].is_null());
+  CHECK(crd.installed()["metadata"]["annotations"]["crdgate.dev/allow"].is_null());
 }
 
 TEST_CASE("restore moves storage back from a webhook that rounds a value") {

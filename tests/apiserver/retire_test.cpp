@@ -135,6 +135,31 @@ TEST_CASE(
   CHECK(crd.install(Retirement::Stage::old_removed).ok());
 }
 
+TEST_CASE("a version is not retired while a Helm release cannot be listed or read") {
+  ControlPlane& plane = control_plane();
+  const Retirement crd("unsearched");
+  crd.install(Retirement::Stage::stores_old);
+  REQUIRE(crd.install(Retirement::Stage::stores_new).ok());
+  const std::string no_secrets = plane.kubeconfig_for(
+      "no-secrets",
+      fmt::format("[{{apiGroups: [apiextensions.k8s.io, {}], resources: ['*'], verbs: ['*']}}]", crd.group));
+  const Outcome unlisted =
+      run({crdgate_program(), "migrate", crd.name, "--retire", "v1beta1", "--kubeconfig", no_secrets});
+  CHECK(unlisted.status == 1);
+  CHECK_THAT(unlisted.out, has_text("the releases cannot be listed"));
+
+  plane.create(
+      "{apiVersion: v1, kind: ConfigMap, metadata: {name: spoiled, labels: {owner: helm, name: spoiled}}, data: {release: a}}");
+  const Outcome unread = run(crd.crdgate({"migrate", "--retire", "v1beta1"}));
+  CHECK(plane.kubectl({"delete", "configmap", "spoiled"}).ok());
+  CHECK(unread.status == 1);
+  CHECK_THAT(unread.out, has_text("default/spoiled: its record cannot be read"));
+  CHECK(crd.stored_versions() == R"(["v1beta1","v1"])");
+
+  CHECK(paste_command(unlisted.out, "crdgate migrate").ok());
+  CHECK(crd.stored_versions() == R"(["v1"])");
+}
+
 TEST_CASE("migrate does not change the CRD for objects that the new version would freeze") {
   if (control_plane().release() < Release{25}) return;
   Retirement crd("frozen-after-move");
