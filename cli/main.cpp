@@ -95,24 +95,20 @@ void add_report_flags(CLI::App& command, ReportOptions& options) {
       "Show every finding of a rule, and every harmed object");
 }
 
-void add_analysis_flags(CLI::App& command, AnalysisFlags& options) {
-  const std::string range = fmt::format("{} to {}", oldest_release.str(), newest_release.str());
-  const auto set_release = [&options, range](const std::string& given) {
-    options.kube_version = Release::parse(given);
-    if (!options.kube_version || *options.kube_version < oldest_release ||
-        *options.kube_version > newest_release) {
-      throw CLI::ValidationError("--kube-version", fmt::format("{} is not a release from {}", given, range));
-    }
-  };
-  command
-      .add_option_function<std::string>(
-          "--kube-version", set_release,
-          fmt::format("The Kubernetes release to check for, {} (default: the policy's, or the newest)",
-                      range))
-      ->type_name("1.N");
-  add_policy_flag(command, options.policy_file);
-  add_report_flags(command, options.report);
-  command.add_flag("--allow-empty", options.allow_empty, "Do not fail when an input holds no CRD");
+std::string known_releases() {
+  return fmt::format("{} to {}", oldest_release.str(), newest_release.str());
+}
+
+Release release_named(const std::string& given) {
+  const auto release = Release::parse(given);
+  if (!release || *release < oldest_release || *release > newest_release) {
+    throw CLI::ValidationError("--kube-version",
+                               fmt::format("{} is not a release from {}", given, known_releases()));
+  }
+  return *release;
+}
+
+void add_input_flags(CLI::App& command, AnalysisFlags& options) {
   add_repeated(command, "--exclude", options.excludes, "GLOB", "Files and folders not to read");
   CLI::Option* render = command.add_flag("--render", options.render.enabled,
                                          "Pass a kustomization or a chart through kustomize or helm");
@@ -120,11 +116,38 @@ void add_analysis_flags(CLI::App& command, AnalysisFlags& options) {
   add_repeated(command, "--set", options.render.settings, "KEY=VALUE", "A value for helm")->needs(render);
 }
 
+void add_analysis_flags(CLI::App& command, AnalysisFlags& options) {
+  command
+      .add_option_function<std::string>(
+          "--kube-version",
+          [&options](const std::string& given) { options.kube_version = release_named(given); },
+          fmt::format("The Kubernetes release to check for, {} (default: the policy's, or the newest)",
+                      known_releases()))
+      ->type_name("1.N");
+  add_policy_flag(command, options.policy_file);
+  add_report_flags(command, options.report);
+  command.add_flag("--allow-empty", options.allow_empty, "Do not fail when an input holds no CRD");
+  add_input_flags(command, options);
+}
+
 Action bind_check(CLI::App& command) {
   auto options = std::make_shared<CheckOptions>();
   command.add_option("PATH", options->paths, "Files, folders, or - for standard input")
       ->required()
       ->type_name("");
+  CLI::Option* crds = add_repeated(command, "--crds", options->crd_paths, "PATH",
+                                   "CRDs to hold the resources to, which are not checked themselves");
+  CLI::Option* cluster =
+      command.add_flag("--cluster", options->reads_cluster,
+                       "Hold the resources to a cluster's CRDs, as updates of those that it has");
+  cluster->excludes(crds);
+  add_cluster_flags(command, options->kubeconfig, options->context);
+  command
+      .add_option("-n,--namespace", options->namespace_name,
+                  "For resources that name none (default: the context's)")
+      ->type_name("NAME");
+  for (const char* flag : {"--kubeconfig", "--context", "--namespace"})
+    command.get_option(flag)->needs(cluster);
   add_analysis_flags(command, *options);
   command
       .add_flag("--emit-policy", options->emit_policy, "Print a policy under which only new findings count")

@@ -1,11 +1,14 @@
 #include "cli/commands/check.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "cli/commands/check_resources.hpp"
 #include "cli/commands/copies.hpp"
 #include "cli/commands/helm_release_size.hpp"
 #include "cli/input/file_sources.hpp"
@@ -15,9 +18,7 @@
 #include "cli/report/formats.hpp"
 #include "cli/report/terminal.hpp"
 #include "validation/document/text.hpp"
-#include "validation/document/work_meter.hpp"
 #include "validation/rules/bundles.hpp"
-#include "validation/verdict/samples.hpp"
 
 namespace crdgate {
 namespace {
@@ -55,68 +56,50 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
   }
 }
 
-class Samples {
- public:
-  Samples(const Manifests& manifests, const AnalysisOptions& options)
-      : options_(options), checker_(options_) {
-    for (const auto& [name, copies] : copies_by_name(manifests)) {
-      for (const CrdManifest* copy : distinct_copies(copies)) {
-        if (copy->crd.group.empty()) continue;
-        Copies& of_kind = by_kind_[{copy->crd.group, copy->crd.names.kind}];
-        if (of_kind.empty()) crds_.push_back(&copy->crd);
-        of_kind.push_back(copy);
-      }
-    }
+/// `--crds` may name a folder inside the inputs, whose CRDs are then not judged either.
+void leave_out_schemas(Manifests& manifests, const Manifests& schemas) {
+  const auto real_path = [](const Manifests& from, const CrdManifest& manifest) {
+    std::error_code ignored;
+    const auto source = from.sources.find(manifest.file);
+    return source != from.sources.end() ? std::filesystem::canonical(source->second.path, ignored)
+                                        : std::filesystem::path();
+  };
+  std::set<std::filesystem::path> files;
+  for (const CrdManifest& manifest : schemas.crds) files.insert(real_path(schemas, manifest));
+  files.erase(std::filesystem::path());
+  std::erase_if(manifests.crds,
+                [&](const CrdManifest& manifest) { return files.contains(real_path(manifests, manifest)); });
+}
+
+Results check_inputs(const CheckOptions& options, const Policy& policy) {
+  const InputOptions input_options = options.input_options(policy);
+  AnalysisOptions analysis_options = options.analysis_options(policy);
+  const bool has_schema_source = options.reads_cluster || !options.crd_paths.empty();
+  Manifests manifests = has_schema_source ? read_manifests(options.paths, input_options)
+                                          : read_crd_manifests(options.paths, input_options);
+  std::optional<Manifests> schemas;
+  std::optional<ResourceCluster> cluster;
+  if (options.reads_cluster) {
+    analysis_options.cluster = cluster.emplace(options).release();
+  } else if (has_schema_source) {
+    leave_out_schemas(manifests, schemas.emplace(read_schema_manifests(options.crd_paths, input_options)));
   }
 
-  /// Nothing for an object that is of no CRD among the inputs, and has no fault that shows without one.
-  std::optional<Findings> check(const ObjectManifest& sample, const std::string& path) {
-    const auto copies = by_kind_.find(sample.group_and_kind());
-    if (copies == by_kind_.end()) {
-      Findings findings = checker_.check_stray(sample.document, crds_, path);
-      return findings.empty() ? std::nullopt : std::optional(std::move(findings));
-    }
-    // Nothing tells which copy of its CRD a sample is meant for. It is the first, unless another suits it
-    // better.
-    std::optional<Findings> best;
-    for (const CrdManifest* copy : copies->second) {
-      Findings findings = checker_.check(sample.document, copy->crd, path);
-      if (best && worst_of(findings) >= worst_of(*best)) continue;
-      for (Finding& finding : findings) {
-        if (finding.rule_position.line == 0) continue;
-        finding.fix += fmt::format(" The rule is at {}.", format_location(copy->file, finding.rule_position));
-      }
-      best = std::move(findings);
-      if (best->empty()) break;
-    }
-    return best;
+  Results results;
+  results.note_skipped_files(manifests);
+  results.take_sources_and_errors(manifests);
+  if (schemas) results.take_sources_and_errors(*schemas);
+  check_crds(manifests, analysis_options, results);
+  check_resources(manifests, {schemas ? &*schemas : nullptr, cluster ? &*cluster : nullptr}, analysis_options,
+                  results);
+  // A wrong path must not look like a pass.
+  if (has_schema_source && !options.allow_empty && manifests.crds.empty() &&
+      results.resources->checked == 0 && results.input_errors.empty()) {
+    results.input_errors.push_back(
+        {.cause = fmt::format("nothing was checked: there is no CRD in {}, and no resource of a CRD in {}",
+                              printable(list_some(options.paths, 5)), cluster ? "the cluster" : "--crds")});
   }
-
- private:
-  static Severity worst_of(const Findings& findings) {
-    return findings.empty() ? Severity::off : findings.front().severity;
-  }
-
-  AnalysisOptions options_;
-  SampleChecker checker_;
-  std::map<std::pair<std::string_view, std::string_view>, Copies> by_kind_;
-  std::vector<const Crd*> crds_;
-};
-
-void check_samples(const Manifests& manifests, const AnalysisOptions& analysis_options, Results& results) {
-  Samples samples(manifests, analysis_options);
-  for (const ObjectManifest& sample : manifests.objects) {
-    try {
-      if (auto findings = samples.check(sample, portable_path(results.path_of(sample.file)))) {
-        results.checked.push_back({.name = sample.name(),
-                                   .file = sample.file,
-                                   .is_sample = true,
-                                   .verdict = {std::move(*findings)}});
-      }
-    } catch (const LimitExceeded& error) {
-      results.input_errors.push_back({sample.file, sample.document.value.position, error.what()});
-    }
-  }
+  return results;
 }
 
 }  // namespace
@@ -124,12 +107,7 @@ void check_samples(const Manifests& manifests, const AnalysisOptions& analysis_o
 ExitStatus run_check(const CheckOptions& options) {
   const std::string policy_text = options.policy_file.empty() ? "" : read_file(options.policy_file);
   const Policy policy = parse_policy_file(policy_text, options.policy_file);
-  Results results;
-  Manifests manifests = read_crd_manifests(options.paths, options.input_options(policy));
-  results.note_skipped_files(manifests);
-  results.take_sources_and_errors(manifests);
-  check_crds(manifests, options.analysis_options(policy), results);
-  check_samples(manifests, options.analysis_options(policy), results);
+  Results results = check_inputs(options, policy);
   if (!options.emit_policy) return print_report(std::move(results), options.report);
 
   std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);

@@ -110,4 +110,10 @@ Manifests read_crd_manifests(std::span<const std::string> paths, const InputOpti
   return manifests;
 }
 
+Manifests read_schema_manifests(std::span<const std::string> paths, InputOptions options) {
+  options.excludes.clear();
+  options.allow_empty = false;
+  return read_crd_manifests(paths, options);
+}
+
 }  // namespace crdgate

@@ -17,4 +17,8 @@ void require_a_crd(Manifests& manifests, std::span<const std::string> paths);
 /// `read_manifests`, and then `require_a_crd` unless the options allow empty inputs.
 Manifests read_crd_manifests(std::span<const std::string> paths, const InputOptions& options);
 
+/// For `--crds`, which must hold a CRD. Nothing is excluded there, since a folder of other projects' CRDs is
+/// just what a user excludes from the checks.
+Manifests read_schema_manifests(std::span<const std::string> paths, InputOptions options);
+
 }  // namespace crdgate

@@ -91,6 +91,22 @@ void write_finding(JsonWriter& json, const Checked& checked, const Finding& find
   json.end_object();
 }
 
+void write_resources(JsonWriter& json, const ResourceCounts& counts) {
+  json.begin_object("resources");
+  json.member("checked", static_cast<std::uint32_t>(counts.checked));
+  json.member("updates", static_cast<std::uint32_t>(counts.updates));
+  json.begin_list("withoutCrd");
+  for (const auto& [kind, count] : counts.without_crd) {
+    json.begin_object();
+    json.member("count", static_cast<std::uint32_t>(count));
+    json.member("group", kind.first);
+    json.member("kind", kind.second);
+    json.end_object();
+  }
+  json.end_list();
+  json.end_object();
+}
+
 void write_input_error(JsonWriter& json, const InputError& error) {
   json.begin_object();
   json.member("column", error.position.column);
@@ -123,6 +139,7 @@ void print_json_report(const Results& results) {
   }
   json.end_list();
   if (!results.notes.empty()) write_texts(json, "notes", results.notes);
+  if (results.resources) write_resources(json, *results.resources);
   if (!results.steps.empty()) {
     json.begin_list("steps");
     for (const NextStep& step : results.steps) write_step(json, step);

@@ -32,9 +32,19 @@ std::string summary_of(const Results& results) {
   if (counts.contains(Severity::error)) found.push_back(count_of(counts[Severity::error], "error"));
   if (counts.contains(Severity::warning)) found.push_back(count_of(counts[Severity::warning], "warning"));
   if (counts.contains(Severity::info)) found.push_back(count_of(counts[Severity::info], "info finding"));
-  std::string summary = fmt::format("{} in {}", found.empty() ? "No findings" : join_in_words(found),
-                                    count_of(results.checked.size() - samples, "CRD"));
-  if (samples > 0) summary += " and " + count_of(samples, "sample object");
+  const std::size_t crds = results.checked.size() - samples;
+  const bool counts_resources = results.resources && results.resources->has_schema_source;
+  std::vector<std::string> subjects;
+  if (crds > 0 || !counts_resources) subjects.push_back(count_of(crds, "CRD"));
+  if (counts_resources) {
+    subjects.push_back(count_of(results.resources->checked, "resource"));
+    if (results.resources->updates > 0)
+      subjects.back() += fmt::format(" ({})", count_of(results.resources->updates, "update"));
+  } else if (samples > 0) {
+    subjects.push_back(count_of(samples, "sample object"));
+  }
+  std::string summary =
+      fmt::format("{} in {}", found.empty() ? "No findings" : join_in_words(found), join_in_words(subjects));
   if (!results.input_errors.empty()) summary += ", but not everything could be checked";
   return summary + ".";
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,17 @@ struct NextStep {
   std::vector<std::string> commands;
 };
 
+/// The custom resources among the inputs of `check`.
+struct ResourceCounts {
+  std::size_t checked = 0;
+  /// Those of them that exist in the cluster.
+  std::size_t updates = 0;
+  /// By API group and kind.
+  std::map<std::pair<std::string, std::string>, std::size_t> without_crd;
+  /// `--crds` or `--cluster` was given, so they are more than samples of the CRDs beside them.
+  bool has_schema_source = false;
+};
+
 /// Everything that a command found, for any format to print.
 struct Results {
   /// Moves over what the report needs. The CRDs and objects stay in `manifests`.
@@ -52,6 +64,7 @@ struct Results {
   /// Printable. Lines after the first are commands.
   std::vector<std::string> notes;
   std::vector<NextStep> steps;
+  std::optional<ResourceCounts> resources;
   /// It is a comparison, in a format that has the change report.
   bool lists_changes = false;
 };

@@ -259,6 +259,7 @@ ClusterConfig load_kubeconfig(const std::string& file, const std::string& contex
   if (const auto url = Url::parse(config.server); url && config.proxy.empty()) {
     config.proxy = proxy_from_environment(*url);
   }
+  config.namespace_name = chosen.text("namespace");
   return config;
 }
 

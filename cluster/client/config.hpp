@@ -46,6 +46,8 @@ struct ClusterConfig {
   std::optional<ExecPlugin> exec;
   /// Impersonation and basic authentication.
   NamedTexts headers;
+  /// The namespace of the kubeconfig's context. It may be empty.
+  std::string namespace_name;
   /// It is the cluster of the pod that this process runs in.
   bool is_in_pod = false;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/impact/apply.hpp"
 #include "validation/objects/cel_validation.hpp"
 #include "validation/objects/write.hpp"
 #include "validation/rules/bundles.hpp"
@@ -80,7 +81,8 @@ void check_yaml_warnings(std::span<const YamlWarning> yaml_warnings, FindingSink
 
 void check_sample(RuleContext& in, Value resource, const Value* stored) {
   const std::string subject =
-      fmt::format("{} {}", printable(in.crd.names.kind), quote(resource["metadata"]["name"].text()));
+      fmt::format("{}{} {}", stored != nullptr ? "the update of " : "", printable(in.crd.names.kind),
+                  quote(resource["metadata"]["name"].text()));
   const std::string wanted(split(resource["apiVersion"].text(), '/').back());
   const Version* version = in.crd.version(wanted);
   if (version == nullptr || !version->served) {
@@ -101,14 +103,14 @@ void check_sample(RuleContext& in, Value resource, const Value* stored) {
         dropped.is_null() ? "Remove it, or declare it in the schema."
                           : "Correct its name, or declare it in the schema.");
   };
-  const WriteResult validation =
-      write_object({.kind = stored != nullptr ? WriteKind::update : WriteKind::create,
-                    .crd = in.crd,
-                    .version = *version,
-                    .object = std::move(resource),
-                    .old = stored,
-                    .on_unknown_field = flag_undeclared},
-                   in.validator);
+  const WriteResult validation = write_object(
+      {.kind = stored != nullptr ? WriteKind::update : WriteKind::create,
+       .crd = in.crd,
+       .version = *version,
+       .object = stored != nullptr ? as_applied(std::move(resource), *stored) : std::move(resource),
+       .old = stored,
+       .on_unknown_field = flag_undeclared},
+      in.validator);
   for (const Violation& constraint : validation.unchecked) {
     in.flag(not_checked, {constraint.path, constraint.position, version->name},
             fmt::format("this field of {} was not fully checked: {}", subject, constraint.detail),
@@ -126,11 +128,11 @@ void check_sample(RuleContext& in, Value resource, const Value* stored) {
     if (version->schema && version->schema->has_cel_rules && stops_cel_rules(violation)) {
       fix += " Until then, the CEL rules are not run.";
     }
-    Finding& finding =
-        in.sink.add(sample_invalid, {violation.path, violation.position, version->name},
-                    fmt::format("{} would be refused: {} {}", subject,
-                                violation.path == "." ? "it" : "this field", violation.full_detail()),
-                    std::move(fix));
+    Finding& finding = in.sink.add(
+        sample_invalid, {violation.path, violation.position, version->name},
+        fmt::format("{} would be refused: {} {}", subject, violation.path == "." ? "it" : "this field",
+                    stored != nullptr ? violation.detail : violation.full_detail()),
+        std::move(fix));
     if (violation.rule != nullptr) finding.rule_position = violation.rule->source["rule"].position();
   }
 }

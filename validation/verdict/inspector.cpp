@@ -88,12 +88,12 @@ Findings Inspector::new_faults(const Request& request, const SeverityContext& co
   return findings;
 }
 
-Findings Inspector::faults_of_sample(const Document& resource, const Crd& crd) {
+Findings Inspector::faults_of_sample(const Document& resource, const Crd& crd, const Value* stored) {
   FindingSink sink(crd.name, options_.limits);
   const RuleOptions rule_options = rule_options_for(crd, false);
   RuleContext context{crd, nullptr, rule_options, patterns_, validator_, meter_, sink};
   check_yaml_warnings(resource.yaml_warnings, sink);
-  check_sample(context, resource.value);
+  check_sample(context, resource.value, stored);
   Findings findings = sink.take();
   drop_findings_on_unreadable(findings, crd);
   return findings;

@@ -15,7 +15,7 @@ class Inspector {
   /// What is wrong with the proposed CRD in itself, less what was wrong with the stored one. One finding in
   /// `sink` sums up the faults that both have.
   Findings new_faults(const Request& request, const SeverityContext& context, FindingSink& sink);
-  Findings faults_of_sample(const Document& resource, const Crd& crd);
+  Findings faults_of_sample(const Document& resource, const Crd& crd, const Value* stored);
 
   WorkMeter& meter() { return meter_; }
 

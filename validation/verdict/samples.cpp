@@ -6,9 +6,10 @@
 
 namespace crdgate {
 
-Findings SampleChecker::check(const Document& resource, const Crd& crd, std::string file) {
-  return settle(inspector_.faults_of_sample(resource, crd), {.proposed = &crd, .origin = {std::move(file)}},
-                {options_})
+Findings SampleChecker::check(const Document& resource, const Crd& crd, std::string file,
+                              const Value* stored) {
+  return settle(inspector_.faults_of_sample(resource, crd, stored),
+                {.proposed = &crd, .origin = {std::move(file)}}, {options_})
       .findings;
 }
 
