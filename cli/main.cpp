@@ -19,6 +19,7 @@
 #include "cli/commands/restore.hpp"
 #include "cli/commands/rules.hpp"
 #include "cli/commands/serve.hpp"
+#include "cli/commands/test.hpp"
 #include "system/duration.hpp"
 
 namespace crdgate {
@@ -153,6 +154,37 @@ Action bind_check(CLI::App& command) {
       .add_flag("--emit-policy", options->emit_policy, "Print a policy under which only new findings count")
       ->excludes("--output");
   return [options] { return run_check(*options); };
+}
+
+Action bind_test(CLI::App& command) {
+  auto options = std::make_shared<TestOptions>();
+  command.add_option("PATH", options->paths, "Suites, folders, or - for standard input")
+      ->required()
+      ->type_name("");
+  add_repeated(command, "--crds", options->crd_paths, "PATH", "Where the CRDs are, if not near the suites");
+  const auto set_releases = [options](const std::vector<std::string>& given) {
+    std::ranges::transform(given, std::back_inserter(options->releases), release_named);
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--kube-version", set_releases,
+          fmt::format(
+              "A Kubernetes release to run on, {}; may be repeated (default: the policy's, or the newest)",
+              known_releases()))
+      ->allow_extra_args(false)
+      ->type_name("1.N");
+  command.add_flag("--coverage", options->coverage,
+                   "List the CEL rules that no test has seen refuse, or pass");
+  using enum ReportFormat;
+  add_choice(command, "-o,--output", options->report.format,
+             {{"text", text}, {"json", json}, {"junit", junit}, {"github", github}}, "The report's format");
+  command.add_option("--policy", options->policy_file, "A policy, for its kubeVersion and exclude")
+      ->type_name("FILE");
+  command.add_flag("--allow-empty", options->allow_empty, "Do not fail when there is no suite");
+  add_input_flags(command, *options);
+  command.get_option("--render")->needs("--crds");
+  command.footer("Exit status: 0 all passed, 1 a test failed, 2 something could not be run.");
+  return [options] { return run_test(*options); };
 }
 
 Action bind_diff(CLI::App& command) {
@@ -394,6 +426,7 @@ struct Command {
 constexpr Command commands[] = {
     {"check", "Find what an API server would refuse in CRDs, and what would not work", bind_check},
     {"diff", "Find what an update of CRDs would harm", bind_diff},
+    {"test", "Run tests of creates, updates and status writes, with no cluster", bind_test},
     {"migrate", "Move the objects of a CRD to its storage version", bind_migrate},
     {"restore", "Put back what the objects of a backup have lost", bind_restore},
     {"audit", "Report on the CRDs that a cluster holds, changing nothing", bind_audit},

@@ -19,8 +19,10 @@ std::string escaped(std::string_view text, std::string_view special) {
   return result;
 }
 
-std::string annotation(Severity severity, std::string_view path, Position position, std::string_view title,
-                       std::string_view message) {
+}  // namespace
+
+std::string github_annotation(Severity severity, std::string_view path, Position position,
+                              std::string_view title, std::string_view message) {
   constexpr std::string_view in_message = "%\r\n";
   constexpr std::string_view in_property = "%\r\n:,";
   std::string location;
@@ -32,27 +34,26 @@ std::string annotation(Severity severity, std::string_view path, Position positi
                      location, escaped(title, in_property), escaped(message, in_message));
 }
 
-}  // namespace
-
 std::string github_report(const Results& results) {
   std::string report;
   for (const InputError& input_error : results.input_errors) {
-    report += annotation(Severity::error, results.path_of(input_error.file), input_error.position,
-                         "crdgate could not check", input_error.cause);
+    report += github_annotation(Severity::error, results.path_of(input_error.file), input_error.position,
+                                "crdgate could not check", input_error.cause);
   }
   for (const Checked& checked : results.checked) {
     for (const Finding& finding : checked.verdict.findings) {
-      report += annotation(finding.severity, results.path_of(checked.file), finding.position,
-                           finding.rule->id, full_message_of(checked, finding));
+      report += github_annotation(finding.severity, results.path_of(checked.file), finding.position,
+                                  finding.rule->id, full_message_of(checked, finding));
     }
     if (!checked.override_hint.empty()) {
-      report += annotation(Severity::info, {}, {}, checked.name, checked.override_hint);
+      report += github_annotation(Severity::info, {}, {}, checked.name, checked.override_hint);
     }
   }
-  for (const std::string& note : results.notes) report += annotation(Severity::info, {}, {}, "crdgate", note);
+  for (const std::string& note : results.notes)
+    report += github_annotation(Severity::info, {}, {}, "crdgate", note);
   for (const NextStep& step : results.steps) {
-    report += annotation(Severity::info, {}, {}, step.crd.empty() ? "crdgate" : step.crd,
-                         fmt::format("{}\n{}", step.text, fmt::join(step.commands, "\n")));
+    report += github_annotation(Severity::info, {}, {}, step.crd.empty() ? "crdgate" : step.crd,
+                                fmt::format("{}\n{}", step.text, fmt::join(step.commands, "\n")));
   }
   return report + summary_of(results) + "\n";
 }

@@ -7,10 +7,9 @@
 #include "validation/document/text.hpp"
 
 namespace crdgate {
-namespace {
 
 /// For content and attributes alike. XML 1.0 has no way to write most controls, nor U+FFFE and U+FFFF.
-std::string escaped(std::string_view text) {
+std::string xml_escaped(std::string_view text) {
   std::string xml;
   while (!text.empty()) {
     const std::string_view before = text;
@@ -28,13 +27,16 @@ std::string escaped(std::string_view text) {
   return xml;
 }
 
-std::string test_case(std::string_view name, std::string_view file, std::string_view content) {
+std::string junit_test_case(std::string_view name, std::string_view file, std::string_view content) {
   return fmt::format(R"(    <testcase name="{}" classname="{}">{}</testcase>)"
                      "\n",
-                     escaped(name), escaped(file.empty() ? "crdgate" : file), content);
+                     xml_escaped(name), xml_escaped(file.empty() ? "crdgate" : file), content);
 }
 
-}  // namespace
+std::string junit_test_case(const InputError& error) {
+  return junit_test_case(error.file.empty() ? "input" : format_location(error.file, error.position),
+                         error.file, fmt::format(R"(<error message="{}"/>)", xml_escaped(error.cause)));
+}
 
 /// A test case for each CRD and sample, so that a CI system can track each across runs.
 std::string junit_report(const Results& results, const ReportOptions& options) {
@@ -54,21 +56,17 @@ std::string junit_report(const Results& results, const ReportOptions& options) {
       ++failures;
       const Finding& worst = checked.verdict.findings.front();
       content = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", worst.rule->id,
-                            escaped(worst.message), escaped(failing + checked.override_hint));
+                            xml_escaped(worst.message), xml_escaped(failing + checked.override_hint));
     }
-    if (!passing.empty()) content += fmt::format("<system-out>{}</system-out>", escaped(passing));
-    cases += test_case(checked.name, checked.file, content);
+    if (!passing.empty()) content += fmt::format("<system-out>{}</system-out>", xml_escaped(passing));
+    cases += junit_test_case(checked.name, checked.file, content);
   }
-  for (const InputError& input_error : results.input_errors) {
-    cases += test_case(
-        input_error.file.empty() ? "input" : format_location(input_error.file, input_error.position),
-        input_error.file, fmt::format(R"(<error message="{}"/>)", escaped(input_error.cause)));
-  }
+  for (const InputError& input_error : results.input_errors) cases += junit_test_case(input_error);
   std::string advice;
   for (const std::string& note : results.notes) advice += note + "\n";
   for (const NextStep& step : results.steps)
     advice += fmt::format("{}\n{}\n", step.text, fmt::join(step.commands, "\n"));
-  if (!advice.empty()) cases += fmt::format("    <system-out>{}</system-out>\n", escaped(advice));
+  if (!advice.empty()) cases += fmt::format("    <system-out>{}</system-out>\n", xml_escaped(advice));
   return fmt::format(
       R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites {0}>

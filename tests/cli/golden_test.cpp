@@ -35,6 +35,13 @@ TEST_CASE("check and diff print their golden reports in every format", "[golden]
   check_transcript("diff-without-objects", {"diff", "old.yaml", "new.yaml"});
 }
 
+TEST_CASE("test prints its golden report in every format", "[golden]") {
+  for (const std::string format : {"text", "json", "junit", "github"}) {
+    check_transcript("test-" + format, {"test", "suite.yaml", "--crds", "../../../examples/backups",
+                                        "--coverage", "--kube-version", "1.34", "-o", format});
+  }
+}
+
 TEST_CASE("rules prints its golden list, explanation and manual page", "[golden]") {
   check_transcript("rules", {"rules"});
   check_transcript("rules-one", {"rules", "field-removed"});
