@@ -6,4 +6,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./
-        with: {paths: examples/fixed.yaml, base: main, flags: --render, program: crdgate}
+        with: {paths: examples/fixed.yaml, base: main, flags: --render, crds: examples/backups, suites: examples/backups, test-flags: --coverage, program: crdgate}
