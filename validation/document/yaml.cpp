@@ -82,6 +82,14 @@ std::optional<Position> template_action(std::string_view text, Position fault) {
   return std::nullopt;
 }
 
+/// YAML ignores what follows a document. After a whole JSON value, kubectl reads on.
+bool ignores_broken_json(std::span<const Document> documents, const ParseError& json_error) {
+  return !documents.empty() &&
+         std::ranges::any_of(documents.front().yaml_warnings, [&](const YamlWarning& warning) {
+           return warning.kind == YamlWarning::Kind::ignored_text && warning.position <= json_error.position;
+         });
+}
+
 }  // namespace
 
 std::vector<Document> parse_documents(std::string_view text, const DocumentLimits& limits) {
@@ -96,8 +104,9 @@ std::vector<Document> parse_documents(std::string_view text, const DocumentLimit
       json_error = error;
     }
   }
+  std::vector<Document> documents;
   try {
-    return read_yaml(decoded, limits);
+    documents = read_yaml(decoded, limits);
   } catch (const ParseError& error) {
     if (error.past_limit) throw;
     if (const auto action = template_action(decoded, error.position)) {
@@ -110,6 +119,8 @@ std::vector<Document> parse_documents(std::string_view text, const DocumentLimit
     if (json_error && json_error->position.line >= error.position.line) throw ParseError(*json_error);
     throw;
   }
+  if (json_error && ignores_broken_json(documents, *json_error)) throw ParseError(*json_error);
+  return documents;
 }
 
 }  // namespace crdgate

@@ -82,6 +82,7 @@ TEST_CASE("what kubectl refuses is an error that gives the line and the cause") 
       {"%YAML 1.1\n---\na: 1", 1, "directive"},
       {"a: 1\n---\nb:\n  c: 1\n d: 2", 5, "starts on line 3"},
       {"{\n\"a\": 1\n\"b\": 2}", 3, "malformed JSON"},
+      {"{\"a\": 1}\n{\"b\": 2}\n{\"c\": ", 3, "malformed JSON"},
       {"{{- if .Values.crds }}\na: 1\n{{- end }}", 1, "Helm template"},
       {"a: 1\nb: {{ .Values.b }}", 2, "Helm template"},
       {"a:\n  b: 1\n  {{- toYaml . | nindent 2 }}\nc: 1", 3, "Helm template"},
