@@ -102,11 +102,16 @@ std::string known_releases() {
 
 Release release_named(const std::string& given) {
   const auto release = Release::parse(given);
-  if (!release || *release < oldest_release || *release > newest_release) {
+  if (!release || *release < oldest_release) {
     throw CLI::ValidationError("--kube-version",
-                               fmt::format("{} is not a release from {}", given, known_releases()));
+                               fmt::format("{} is not a release from {} on", given, oldest_release.str()));
   }
   return *release;
+}
+
+void add_release_flag(CLI::App& command, std::optional<Release>& release, const std::string& description) {
+  const auto set_release = [&release](const std::string& given) { release = release_named(given); };
+  command.add_option_function<std::string>("--kube-version", set_release, description)->type_name("1.N");
 }
 
 void add_input_flags(CLI::App& command, AnalysisFlags& options) {
@@ -118,13 +123,10 @@ void add_input_flags(CLI::App& command, AnalysisFlags& options) {
 }
 
 void add_analysis_flags(CLI::App& command, AnalysisFlags& options) {
-  command
-      .add_option_function<std::string>(
-          "--kube-version",
-          [&options](const std::string& given) { options.kube_version = release_named(given); },
-          fmt::format("The Kubernetes release to check for, {} (default: the policy's, or the newest)",
-                      known_releases()))
-      ->type_name("1.N");
+  add_release_flag(
+      command, options.kube_version,
+      fmt::format("The Kubernetes release to check for, {} (default: the policy's, or the newest)",
+                  known_releases()));
   add_policy_flag(command, options.policy_file);
   add_report_flags(command, options.report);
   command.add_flag("--allow-empty", options.allow_empty, "Do not fail when an input holds no CRD");
@@ -295,6 +297,7 @@ Action bind_audit(CLI::App& command) {
   add_cluster_flags(command, options->kubeconfig, options->context);
   auto* scan = command.add_flag("--scan-objects", options->scan_objects,
                                 "Also look for stored objects that are invalid, or use an old version");
+  add_release_flag(command, options->kube_version, "Say what would break once the cluster runs this release");
   add_policy_flag(command, options->policy_file);
   add_report_flags(command, options->report);
   command

@@ -10,8 +10,7 @@ namespace crdgate {
 InputOptions AnalysisFlags::input_options(const Policy& policy) const {
   InputOptions options{.excludes = excludes, .render = render, .allow_empty = allow_empty};
   options.excludes.insert(options.excludes.end(), policy.excludes.begin(), policy.excludes.end());
-  if (const auto release = kube_version ? kube_version : policy.kube_version)
-    options.kube_version = release->str();
+  if (const auto release = target(policy)) options.kube_version = release->str();
   return options;
 }
 

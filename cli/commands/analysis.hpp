@@ -16,6 +16,9 @@ struct AnalysisFlags {
     return {
         .policy = policy, .target = kube_version, .wants_info = report.wants_info(), .now = current_time()};
   }
+  std::optional<Release> target(const Policy& policy) const {
+    return kube_version ? kube_version : policy.kube_version;
+  }
   InputOptions input_options(const Policy& policy) const;
 
   std::string policy_file;

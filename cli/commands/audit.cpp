@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -68,18 +70,20 @@ class Auditor {
         analysis_{.policy = policy,
                   .origin = AnalysisOptions::Origin::api_server,
                   .cluster = Release::parse(client_.server_version(deadline_in(call_timeout))),
+                  .target = options.kube_version,
                   .wants_info = options.report.wants_info(),
                   .objects_named = objects_named} {}
 
   ClusterAudit run() {
     const std::vector<CrdListing> installed = list_crds(client_, deadline_in(call_timeout));
-    ClusterAudit audit{client_.server(), analysis_.cluster, options_.scan_objects,
+    ClusterAudit audit{{client_.server(), analysis_.cluster, options_.kube_version},
+                       options_.scan_objects,
                        select_crds(installed, options_)};
     const bool is_narrowed = audit.crds.size() < installed.size();
     audit_all(audit.crds);
     std::erase_if(audit.crds, [](const AuditedCrd& crd) { return !crd.outline && crd.unchecked.empty(); });
 
-    const auto names = is_narrowed ? all_names_.current(deadline_in(call_timeout)) : names_in(audit.crds);
+    const NameHolders names = names_in(audit.crds, is_narrowed);
     InstalledWebhook webhook(client_);
     const ClusterReading reading{.webhook_access = std::bind_front(&InstalledWebhook::access_to, &webhook)};
     for (AuditedCrd& crd : audit.crds) {
@@ -97,12 +101,43 @@ class Auditor {
   }
 
  private:
-  static CrdNameCache::Snapshot names_in(const std::vector<AuditedCrd>& crds) {
-    CrdNameCache::Snapshot names;
-    for (const AuditedCrd& crd : crds) {
-      if (crd.outline) names.push_back(std::make_shared<InstalledNames>(names_of(*crd.outline->document)));
+  NameHolders names_in(const std::vector<AuditedCrd>& crds, bool is_narrowed) {
+    NameHolders holders;
+    if (is_narrowed) {
+      for (const auto& names : all_names_.current(deadline_in(call_timeout))) holders.install(*names);
+      return holders;
     }
-    return names;
+    for (const AuditedCrd& crd : crds) {
+      if (crd.outline) holders.install(names_of(*crd.outline->document));
+    }
+    return holders;
+  }
+
+  bool previews_upgrade() const { return options_.kube_version && options_.kube_version > analysis_.cluster; }
+
+  /// The verdict on the cluster's release, or on the one that it is to be upgraded to. Then each finding that
+  /// the present release does not have says so.
+  Verdict verdict_by(const std::function<Verdict(AnalysisOptions)>& analyze_with) const {
+    if (!previews_upgrade()) return analyze_with(analysis_);
+    // With no cluster to vouch for it, a CRD is held to all that the API server would check.
+    const auto on = [&](std::optional<Release> release) {
+      AnalysisOptions analysis = analysis_;
+      analysis.cluster.reset();
+      analysis.target = release;
+      return analyze_with(analysis);
+    };
+    const auto identity_of = [](const Finding& finding) {
+      return std::tuple(finding.rule, finding.severity, finding.version, finding.field, finding.harmed_count);
+    };
+    std::set<decltype(identity_of(Finding()))> present;
+    for (const Finding& finding : on(analysis_.cluster).findings) present.insert(identity_of(finding));
+    Verdict upgraded = on(options_.kube_version);
+    for (Finding& finding : upgraded.findings) {
+      if (!present.contains(identity_of(finding)))
+        finding.message =
+            fmt::format("after the upgrade to {}: {}", options_.kube_version->str(), finding.message);
+    }
+    return upgraded;
   }
 
   void audit_all(std::vector<AuditedCrd>& crds) {
@@ -126,7 +161,8 @@ class Auditor {
       if (!crd) return;
       audited.outline = outline_of(*crd);
       audited.installer = printable(shorten(installer_of(*crd), longest_installer));
-      audited.verdict = analyze({.proposed = &*crd}, analysis_);
+      audited.verdict =
+          verdict_by([&](const AnalysisOptions& analysis) { return analyze({.proposed = &*crd}, analysis); });
       if (options_.scan_objects) scan_objects(*crd, audited, progress);
     } catch (const ClusterError& error) {
       if (error.kind == ClusterError::Kind::timeout) ++timeouts_in_a_row_;
@@ -141,10 +177,11 @@ class Auditor {
     ClusterStore store(
         client_, all_names_, deadline_in(std::chrono::days(1)),
         {.on_progress = std::bind_front(&Progress::read_objects, &progress, crd.names.plural)});
-    AnalysisOptions with_store = analysis_;
-    with_store.objects = &store;
     ListStatus status;
-    append(audited.verdict, analyze_stored_objects(crd, with_store, status));
+    append(audited.verdict, verdict_by([&](AnalysisOptions analysis) {
+             analysis.objects = &store;
+             return analyze_stored_objects(crd, analysis, status);
+           }));
     if (status.outcome == ListStatus::Outcome::not_allowed) {
       audited.unchecked.emplace_back("its objects were not read: listing them is not allowed (403)");
     } else if (!status.complete()) {
@@ -172,6 +209,8 @@ std::vector<InputError> input_errors_of(const ClusterAudit& audit) {
 
 Results results_of(ClusterAudit audit) {
   Results results{.input_errors = input_errors_of(audit)};
+  results.cluster = audit.cluster;
+  results.note_unknown_release(audit.cluster.newest_named());
   for (AuditedCrd& crd : audit.crds) {
     if (!crd.outline) continue;
     results.checked.push_back(

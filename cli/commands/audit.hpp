@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct AuditOptions {
   /// Both may hold `*`. A CRD is audited if it matches either, or if both are empty.
   std::vector<std::string> names;
   std::vector<std::string> groups;
+  std::optional<Release> kube_version;
   bool scan_objects = false;
   bool emit_policy = false;
   ReportOptions report;

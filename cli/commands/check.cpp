@@ -15,10 +15,12 @@
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
 #include "cli/report/baseline.hpp"
+#include "cli/report/error_folders.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/terminal.hpp"
 #include "validation/document/text.hpp"
 #include "validation/rules/bundles.hpp"
+#include "validation/rules/helm.hpp"
 
 namespace crdgate {
 namespace {
@@ -33,6 +35,11 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
   analysis_options.installed = &earlier;
   std::map<std::string_view, Copies> checked;
   bool overflows = analysis_options.wants_info && overflows_helm_release(manifests, results.sources);
+  std::vector<const Value*> certificates;
+  for (const ObjectManifest& object : manifests.objects) {
+    const auto [group, kind] = object.group_and_kind();
+    if (group == "cert-manager.io" && kind == "Certificate") certificates.push_back(&object.document.value);
+  }
   for (const CrdManifest& manifest : manifests.crds) {
     Copies& copies = checked[manifest.crd.name];
     const auto twin =
@@ -43,6 +50,8 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
     FindingSink of_inputs(manifest.crd.name);
     if (!has_twin && !copies.empty())
       flag_differing_copy(manifest.crd, location_of(*copies.front()), of_inputs);
+    check_ca_injection(manifest.crd, certificates, of_inputs);
+    if (!manifest.omitted_by.empty()) flag_omission_from(manifest.omitted_by, manifest.crd, of_inputs);
     if (overflows) flag_helm_release_size(manifest.crd, of_inputs);
     overflows = false;
     Checked* added =
@@ -108,6 +117,8 @@ ExitStatus run_check(const CheckOptions& options) {
   const std::string policy_text = options.policy_file.empty() ? "" : read_file(options.policy_file);
   const Policy policy = parse_policy_file(policy_text, options.policy_file);
   Results results = check_inputs(options, policy);
+  results.note_unknown_release(options.target(policy));
+  note_folders_with_errors(results);
   if (!options.emit_policy) return print_report(std::move(results), options.report);
 
   std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);

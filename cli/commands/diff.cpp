@@ -37,6 +37,17 @@ bool is_in_release(const CrdManifest& old, const CrdManifest* proposed) {
   return old.chart_folder == ChartFolder::templates || (proposed != nullptr && is_helm_hook(proposed->crd));
 }
 
+/// `old` is null for a CRD that is new.
+void check_packaging(const CrdManifest* old, const CrdManifest& proposed, FindingSink& sink) {
+  if (!proposed.omitted_by.empty() && (old == nullptr || old->omitted_by.empty()))
+    flag_omission_from(proposed.omitted_by, proposed.crd, sink);
+  if (old == nullptr || old->chart_folder != ChartFolder::crds) return;
+  if (proposed.chart_folder == ChartFolder::templates && !is_helm_hook(proposed.crd))
+    flag_move_into_release(proposed.crd, sink);
+  if (proposed.chart_folder == ChartFolder::crds && !has_same_spec(*old, proposed))
+    flag_change_in_crds_folder(proposed.crd, false, sink);
+}
+
 struct CopyUpdate {
   /// Null for a CRD that is new.
   const CrdManifest* old;
@@ -90,7 +101,7 @@ class CrdSetDiff {
       installed_.install(copies.front()->crd);
     }
     for (const auto& [name, copies] : old_) {
-      if (sides_.after.complete && !new_.contains(name)) check_deletion(*copies.front());
+      if (sides_.after.complete && !new_.contains(name)) check_deletion(copies);
     }
   }
 
@@ -119,15 +130,25 @@ class CrdSetDiff {
       if (old_distinct.size() <= 1 && !has_same_spec(*new_copies.front(), *copy)) {
         flag_differing_copy(copy->crd, location_of(*new_copies.front()), of_inputs);
       }
+      check_packaging(old, *copy, of_inputs);
       add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
       compared.push_back(update);
     }
   }
 
-  void check_deletion(const CrdManifest& old) {
+  void check_deletion(const Copies& copies) {
+    const auto is_skipped_by_helm = [](const CrdManifest* copy) {
+      return copy->chart_folder == ChartFolder::crds;
+    };
+    const auto deleted = std::ranges::find_if_not(copies, is_skipped_by_helm);
+    const CrdManifest& old = deleted != copies.end() ? **deleted : *copies.front();
     if (is_in_skipped_template(sides_.after, old)) return;
-    add_verdict({.stored = &old.crd, .origin = {.stored_is_in_release = is_in_release(old, nullptr)}},
-                old.file, analysis_, results_);
+    FindingSink of_inputs(old.crd.name);
+    if (is_skipped_by_helm(&old)) flag_change_in_crds_folder(old.crd, true, of_inputs);
+    add_verdict({.stored = &old.crd,
+                 .origin = {.stored_is_in_release = is_in_release(old, nullptr),
+                            .is_in_crds_folder = is_skipped_by_helm(&old)}},
+                old.file, analysis_, results_, of_inputs.take());
   }
 
   /// If so, the CRD is neither created nor deleted, and that it cannot be compared is an input error.
@@ -170,6 +191,7 @@ ExitStatus run_diff(const DiffOptions& options) {
   Results results{.input_errors = unrendered_changes(sides.before, sides.after),
                   .notes = std::move(sides.notes)};
   results.lists_changes = options.report.lists_changes();
+  results.note_unknown_release(options.target(policy));
   results.note_skipped_files(sides.after);
   for (Manifests* manifests : {&sides.before, &sides.after, &stored})
     results.take_sources_and_errors(*manifests);

@@ -216,6 +216,7 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
   if (!input.allow_empty && !is_release) require_a_crd(manifests, {&path, 1});
   Results results{.input_errors = unrendered_crds(manifests)};
   results.lists_changes = analysis.report.lists_changes();
+  results.note_unknown_release(analysis.target(policy));
   results.note_skipped_files(manifests);
   results.take_sources_and_errors(manifests);
   add_hidden_crds(manifests, analysis.analysis_options(policy), results);

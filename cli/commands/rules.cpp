@@ -49,6 +49,7 @@ std::string_view subject_of(Part part) {
     case Part::resource: return "as a custom resource";
     case Part::deletion: return "as what is stored";
     case Part::following_text: return "after the CRD in its file";
+    case Part::packaging: return "in the CRD's chart or kustomization";
   }
   return {};
 }

@@ -1,6 +1,8 @@
 #include "cli/input/charts.hpp"
 
 #include <algorithm>
+#include <iomanip>
+#include <sstream>
 
 #include <fnmatch.h>
 
@@ -106,6 +108,12 @@ std::vector<std::string> remote_dependencies(const fs::path& chart_file) {
     return {};
   }
   return remote;
+}
+
+std::string helm_values_flag(std::string_view file) {
+  std::ostringstream flag;
+  flag << "--values=" << std::quoted(file, '"', '"');
+  return file.find_first_of(",\"") != std::string_view::npos ? flag.str() : "--values=" + std::string(file);
 }
 
 SourceComments::SourceComments(std::string_view text) {

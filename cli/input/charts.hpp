@@ -30,6 +30,9 @@ std::filesystem::path chart_of(const std::filesystem::path& file);
 /// The chart that has this one as a subchart, at any depth, or else this one.
 std::filesystem::path outermost_chart(std::filesystem::path chart);
 
+/// Helm reads the flag as a line of CSV, so a path with a comma needs quotes.
+std::string helm_values_flag(std::string_view file);
+
 /// The `# Source:` comments in the output of `helm template`.
 class SourceComments {
  public:

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "validation/rules/conflicts.hpp"
-
 namespace crdgate {
 
 FileObjects::FileObjects(const Manifests& stored) : complete_(stored.complete) {
@@ -58,29 +56,12 @@ std::string FileCrds::namespace_with_service(std::string_view name) {
 }
 
 void FileCrds::install(const Crd& crd) {
-  InstalledNames& entry = installed_[std::string(crd.name)];
-  for (const auto& [claim, key] : claims_of(entry.names)) {
-    holders_[Name(claim.is_kind, claim.name)].erase({entry.group, entry.crd});
-  }
-  entry = {std::string(crd.name), std::string(crd.group), crd.names};
-  for (const auto& [claim, key] : claims_of(entry.names)) {
-    holders_[Name(claim.is_kind, claim.name)].emplace(entry.group, entry.crd);
-  }
+  names_.install({std::string(crd.name), std::string(crd.group), crd.names});
 }
 
 ListStatus FileCrds::for_each_name_holder(const Crd& crd,
                                           const std::function<void(const InstalledNames&)>& visit) {
-  std::set<std::string> found;
-  for (const auto& [claim, key] : claims_of(crd.names)) {
-    const std::set<Holder>& holders = holders_[Name(claim.is_kind, claim.name)];
-    if (holders.empty()) continue;
-    // Holders are sorted by group, so if any is of another group, the first or the last is.
-    found.insert({holders.begin()->second, holders.rbegin()->second});
-    auto in_group = holders.lower_bound(Holder(crd.group, ""));
-    if (in_group != holders.end() && in_group->second == crd.name) ++in_group;
-    if (in_group != holders.end()) found.insert(in_group->second);
-  }
-  for (const std::string& name : found) visit(installed_.at(name));
+  names_.for_each_holder(crd, visit);
   return {};
 }
 

@@ -10,6 +10,7 @@
 
 #include "cli/input/manifests.hpp"
 #include "validation/model/sources.hpp"
+#include "validation/rules/name_holders.hpp"
 
 namespace crdgate {
 
@@ -49,13 +50,7 @@ class FileCrds : public CrdIndex {
   std::string namespace_with_service(std::string_view name) override;
 
  private:
-  /// A kind and a resource name do not conflict, even if they are spelt alike.
-  using Name = std::pair<bool, std::string>;
-  /// A CRD's group and name.
-  using Holder = std::pair<std::string, std::string>;
-
-  std::map<std::string, InstalledNames> installed_;
-  std::map<Name, std::set<Holder>> holders_;
+  NameHolders names_;
   /// By name, their namespaces. An empty one is chosen when they are applied.
   std::map<std::string_view, std::set<std::string_view>> services_;
 };

@@ -178,7 +178,7 @@ Manifests failure_of(std::string_view command, const ProgramOutput& output) {
 
 Manifests run_preview(const std::string& chart, const InputOptions& options) {
   std::vector<std::string> flags{"--install", "--output=json"};
-  for (const std::string& file : options.render.values_files) flags.push_back("--values=" + file);
+  for (const std::string& file : options.render.values_files) flags.push_back(helm_values_flag(file));
   for (const std::string& setting : options.render.settings) flags.push_back("--set=" + setting);
   const ProgramOutput upgrade = run_helm_with(helm_command("upgrade", chart, options), flags);
   if (!upgrade.succeeded) return failure_of("helm upgrade --dry-run=server", upgrade);

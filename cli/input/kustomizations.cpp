@@ -84,7 +84,7 @@ void Kustomizations::read_above(const fs::path& file) {
 void Kustomizations::read_with_includes(const fs::path& folder) {
   for (bool has_read = read(key_of(folder)); has_read;) {
     has_read = false;
-    for (const fs::path& resource : std::set(resources_)) has_read = read(resource) || has_read;
+    for (const auto& [resource, label] : std::map(resources_)) has_read = read(resource) || has_read;
   }
 }
 
@@ -95,7 +95,7 @@ bool Kustomizations::read(const fs::path& folder) {
       folders_with_one_.insert(folder);
       for (const char* key : {"resources", "bases", "components"}) {
         for (const Value& entry : document.value[key].items())
-          resources_.insert(key_of(folder / entry.text()));
+          resources_.emplace(key_of(folder / entry.text()), root_.source_at(key_of(folder / name)).label);
       }
       for (const char* key : {"patches", "patchesStrategicMerge", "patchesJson6902"}) {
         for (const Value& entry : document.value[key].items()) read_patch(folder / name, entry);
@@ -130,10 +130,15 @@ bool Kustomizations::may_be_patch(const fs::path& file) const {
   return false;
 }
 
+std::string Kustomizations::including(const fs::path& file) const {
+  const auto found = resources_.empty() ? resources_.end() : resources_.find(key_of(file));
+  return found != resources_.end() ? found->second : "";
+}
+
 std::vector<std::string> Kustomizations::resource_files() const {
   std::vector<std::string> files;
   std::error_code ignored;
-  for (const fs::path& resource : resources_) {
+  for (const auto& [resource, label] : resources_) {
     if (fs::is_regular_file(root_.on_disk(resource), ignored)) files.push_back(resource);
   }
   return files;

@@ -38,6 +38,8 @@ class Kustomizations {
   /// Whether the file lies below a kustomization and is no resource of any, as a patch does that is commented
   /// out.
   bool may_be_patch(const std::filesystem::path& file) const;
+  /// The label of a kustomization that has the file among its resources, or empty.
+  std::string including(const std::filesystem::path& file) const;
   /// The resources that are not folders.
   std::vector<std::string> resource_files() const;
   /// The label of a patch that gives the CRD a conversion webhook, or empty.
@@ -51,7 +53,8 @@ class Kustomizations {
   SourceRoot root_;
   std::set<std::filesystem::path> folders_read_;
   std::set<std::filesystem::path> folders_with_one_;
-  std::set<std::filesystem::path> resources_;
+  /// Each with the label of its first kustomization.
+  std::map<std::filesystem::path, std::string> resources_;
   std::set<std::filesystem::path> patches_;
   /// By the CRD's name, or by "" for a patch of every CRD.
   std::map<std::string, std::string, std::less<>> conversion_patches_;

@@ -25,6 +25,8 @@ struct CrdManifest {
   ChartFolder chart_folder = ChartFolder::none;
   /// The label of a Kustomize patch that gives it a conversion webhook, and was not applied.
   std::string conversion_patch;
+  /// The label of a kustomization that lists other CRDs of its folder, if none lists this one.
+  std::string omitted_by;
 };
 
 /// A Kubernetes object of any other kind.

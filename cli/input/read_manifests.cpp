@@ -1,11 +1,15 @@
 #include "cli/input/read_manifests.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "cli/input/chart_files.hpp"
 #include "cli/input/file_search.hpp"
 #include "cli/input/files.hpp"
+#include "cli/input/git.hpp"
 #include "cli/input/helm_output.hpp"
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/render.hpp"
@@ -20,6 +24,35 @@ namespace {
 bool is_crd_fragment(const CrdManifest& manifest) {
   const Source spec = manifest.crd.source["spec"];
   return !spec.has("group") && !spec.has("names");
+}
+
+/// For a file that cannot be parsed. One that is not text may be an encrypted manifest.
+bool is_plainly_no_manifest(const SourceFile& source) {
+  const std::string text = "\n" + source.bytes;
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  return !has({"\0", 1}) && !has("apiVersion") && !has("\nkind:") && !has("\nmetadata:") && !has("\nspec:") &&
+         !has(lfs_pointer_start) && !mentions_a_crd(text) && !is_kustomization_file(source.path);
+}
+
+/// A CRD that some kustomization takes from another file is not left out.
+void note_omitted_crds(std::span<const FoundFile> files, std::span<Manifests> of_files,
+                       const Kustomizations& kustomizations) {
+  const auto folder_of = [&](std::size_t i) { return std::filesystem::path(files[i].path).parent_path(); };
+  std::map<std::filesystem::path, std::string> by_folder;
+  std::set<std::string_view> included;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string label = of_files[i].crds.empty() ? "" : kustomizations.including(files[i].path);
+    if (label.empty()) continue;
+    by_folder.emplace(folder_of(i), label);
+    for (const CrdManifest& manifest : of_files[i].crds) included.insert(manifest.crd.name);
+  }
+  for (std::size_t i = 0; i < files.size() && !by_folder.empty(); ++i) {
+    const auto kustomization = by_folder.find(folder_of(i));
+    for (CrdManifest& manifest : of_files[i].crds) {
+      if (kustomization != by_folder.end() && !included.contains(manifest.crd.name))
+        manifest.omitted_by = kustomization->second;
+    }
+  }
 }
 
 Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
@@ -51,6 +84,9 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
   }
   // Helm does not render what is in crds/.
   manifests.parse(source, {.skips_template = !file.is_named && chart_folder != ChartFolder::crds});
+  if (!file.is_named && !manifests.complete && chart_folder != ChartFolder::crds &&
+      is_plainly_no_manifest(source))
+    return {.sources = std::move(manifests.sources)};
   if (!file.is_named && !manifests.crds.empty() && std::ranges::all_of(manifests.crds, is_crd_fragment) &&
       kustomizations.may_be_patch(file.path)) {
     return {.sources = std::move(manifests.sources), .skipped_patches = {label}};
@@ -85,6 +121,7 @@ Manifests read_manifests(std::span<const std::string> paths, const InputOptions&
   for_each_in_parallel(files.size(), [&](std::size_t i) {
     of_files[i] = read_found_file(files[i], options.root, kustomizations);
   });
+  note_omitted_crds(files, of_files, kustomizations);
   for (Manifests& of_file : of_files) manifests.append(std::move(of_file));
   if (options.finds_unrendered) manifests.unrendered = find_unrendered(plain, options, manifests);
   return manifests;

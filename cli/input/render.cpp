@@ -39,8 +39,8 @@ ProgramOutput run_helm(const fs::path& folder, const InputOptions& options) {
     // A revision is rendered with its own copy of the file, if it has one.
     std::error_code ignored;
     const fs::path own = options.root.on_disk(portable_path(file));
-    words.push_back("--values=" +
-                    (!options.root.folder.empty() && fs::exists(own, ignored) ? own.string() : file));
+    words.push_back(
+        helm_values_flag(!options.root.folder.empty() && fs::exists(own, ignored) ? own.string() : file));
   }
   for (const std::string& setting : options.render.settings) words.push_back("--set=" + setting);
   words.push_back(as_argument(folder));

@@ -80,7 +80,7 @@ class RevisionReader {
     if (head_) copy_out(*head_, new_paths);
     OldAndNew sides;
     for (const std::string& path : new_paths) {
-      const std::string former = base_.has(path) ? "" : former_folder_of(path);
+      const std::string former = base_.has(path) || is_file_at_head(path) ? "" : former_folder_of(path);
       if (former.empty()) continue;
       old_paths.push_back(former);
       sides.notes.push_back(fmt::format("{} has moved, and was compared with {}", printable(path),
@@ -101,6 +101,11 @@ class RevisionReader {
   bool head_has(const std::string& path) const {
     std::error_code ignored;
     return head_ ? head_->has(path) : fs::exists(path, ignored);
+  }
+
+  bool is_file_at_head(const std::string& path) const {
+    std::error_code ignored;
+    return fs::is_regular_file(at_head_.root.on_disk(path), ignored);
   }
 
   void copy_out(GitRevision& revision, std::vector<std::string> paths) const {

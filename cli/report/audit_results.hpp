@@ -20,8 +20,7 @@ struct AuditedCrd {
 };
 
 struct ClusterAudit {
-  std::string server;
-  std::optional<Release> release;
+  AuditedCluster cluster;
   bool scanned_objects = false;
   /// In the order of their names.
   std::vector<AuditedCrd> crds;

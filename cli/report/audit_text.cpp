@@ -101,9 +101,12 @@ class AuditWriter {
       warned += !crd.verdict.denies() && crd.unchecked.empty() && has_warning ? 1 : 0;
       exempted += crd.verdict.suppressions.size();
     }
-    line("{}",
-         paint_(bold, fmt::format("{} at {}{}", count_of(audit_.crds.size(), "CRD"), printable(audit_.server),
-                                  audit_.release ? ", Kubernetes " + audit_.release->str() : "")));
+    const AuditedCluster& cluster = audit_.cluster;
+    line("{}", paint_(bold, fmt::format("{} at {}{}", count_of(audit_.crds.size(), "CRD"),
+                                        printable(cluster.server),
+                                        cluster.release ? ", Kubernetes " + cluster.release->str() : "")));
+    if (cluster.checked_for) line("Checked for Kubernetes {}.", cluster.checked_for->str());
+    if (const std::string note = note_on_release(cluster.newest_named()); !note.empty()) line("{}.", note);
     line("{:>6} with errors{}", denied_, denied_ > 0 ? ", which would be denied if installed again" : "");
     if (unchecked > 0) line("{:>6} not fully checked", unchecked);
     line("{:>6} with warnings only", warned);

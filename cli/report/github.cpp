@@ -3,6 +3,7 @@
 
 #include "cli/report/formats.hpp"
 #include "cli/report/phrases.hpp"
+#include "validation/document/text.hpp"
 
 namespace crdgate {
 namespace {
@@ -27,7 +28,7 @@ std::string github_annotation(Severity severity, std::string_view path, Position
   constexpr std::string_view in_property = "%\r\n:,";
   std::string location;
   if (!path.empty()) {
-    location = fmt::format("file={},", escaped(path, in_property));
+    location = fmt::format("file={},", escaped(printable(path), in_property));
     if (position.line != 0) location += fmt::format("line={},col={},", position.line, position.column);
   }
   return fmt::format("::{} {}title={}::{}\n", severity == Severity::info ? "notice" : name_of(severity),

@@ -117,6 +117,14 @@ void write_input_error(JsonWriter& json, const InputError& error) {
   json.end_object();
 }
 
+void write_cluster(JsonWriter& json, const AuditedCluster& cluster) {
+  json.begin_object("cluster");
+  if (cluster.checked_for) json.member("checkedFor", cluster.checked_for->str());
+  if (cluster.release) json.member("kubeVersion", cluster.release->str());
+  json.member("server", cluster.server);
+  json.end_object();
+}
+
 }  // namespace
 
 void print_json_report(const Results& results) {
@@ -127,6 +135,7 @@ void print_json_report(const Results& results) {
     for (const ReportedChange& change : reported_changes(results)) write_change(json, change);
     json.end_list();
   }
+  if (results.cluster) write_cluster(json, *results.cluster);
   json.begin_list("excused");
   for (const Checked& checked : results.checked) {
     for (const Suppression& suppression : checked.verdict.suppressions)

@@ -29,6 +29,17 @@ void Results::note_skipped_files(const Manifests& manifests) {
                   join_in_words(counts)));
 }
 
+std::string note_on_release(std::optional<Release> release) {
+  return release > newest_release
+             ? fmt::format("Kubernetes {} is newer than this crdgate knows, so it was checked as {}",
+                           release->str(), newest_release.str())
+             : "";
+}
+
+void Results::note_unknown_release(std::optional<Release> release) {
+  if (std::string note = note_on_release(release); !note.empty()) notes.push_back(std::move(note));
+}
+
 std::string_view Results::path_of(std::string_view label) const {
   const auto found = sources.find(label);
   return found != sources.end() ? std::string_view(found->second.path) : std::string_view();

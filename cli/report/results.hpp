@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -49,12 +50,25 @@ struct ResourceCounts {
   bool has_schema_source = false;
 };
 
+struct AuditedCluster {
+  std::optional<Release> newest_named() const { return std::max(release, checked_for); }
+
+  std::string server;
+  std::optional<Release> release;
+  /// By `--kube-version`.
+  std::optional<Release> checked_for;
+};
+
+/// A note for a release that is newer than crdgate knows, and otherwise empty.
+std::string note_on_release(std::optional<Release> release);
+
 /// Everything that a command found, for any format to print.
 struct Results {
   /// Moves over what the report needs. The CRDs and objects stay in `manifests`.
   void take_sources_and_errors(Manifests& manifests);
   /// Adds one note for all the patches and templates, if there are any.
   void note_skipped_files(const Manifests& manifests);
+  void note_unknown_release(std::optional<Release> release);
   /// Where a tool that reads the report can open the file with this label. Empty if nowhere.
   std::string_view path_of(std::string_view label) const;
 
@@ -65,6 +79,7 @@ struct Results {
   std::vector<std::string> notes;
   std::vector<NextStep> steps;
   std::optional<ResourceCounts> resources;
+  std::optional<AuditedCluster> cluster;
   /// It is a comparison, in a format that has the change report.
   bool lists_changes = false;
 };

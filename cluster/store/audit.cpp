@@ -17,16 +17,15 @@ Value only(const Value& object, std::initializer_list<std::string_view> keys) {
   return kept;
 }
 
-/// Takes the CRDs' names from a snapshot, and notes a Service that it could not check.
+/// Takes the CRDs' names from an index, and notes a Service that it could not check.
 class AuditStore final : public ClusterObjects {
  public:
-  AuditStore(ApiClient& client, const CrdNameCache::Snapshot& names, const CallContext& context,
-             ClusterReading reading)
+  AuditStore(ApiClient& client, const NameHolders& names, const CallContext& context, ClusterReading reading)
       : ClusterObjects(client, context, std::move(reading)), names_(names) {}
 
-  ListStatus for_each_name_holder(const Crd& /*crd*/,
+  ListStatus for_each_name_holder(const Crd& crd,
                                   const std::function<void(const InstalledNames&)>& visit) override {
-    for (const auto& names : names_) visit(*names);
+    names_.for_each_holder(crd, visit);
     return {};
   }
 
@@ -43,7 +42,7 @@ class AuditStore final : public ClusterObjects {
   std::string unchecked;
 
  private:
-  const CrdNameCache::Snapshot& names_;
+  const NameHolders& names_;
 };
 
 }  // namespace
@@ -72,7 +71,7 @@ Crd outline_of(const Crd& crd) {
 
 Verdict sample_conversion(ApiClient& client, const Crd& installed, AnalysisOptions options,
                           const CallContext& context) {
-  const CrdNameCache::Snapshot no_names;
+  const NameHolders no_names;
   AuditStore store(client, no_names, context, {.only_first_objects = true});
   options.objects = &store;
   options.objects_named = names_in_a_message;
@@ -81,7 +80,7 @@ Verdict sample_conversion(ApiClient& client, const Crd& installed, AnalysisOptio
   return analyze_stored_objects(installed, options, ignored);
 }
 
-StateVerdict examine_state(ApiClient& client, const Crd& outline, const CrdNameCache::Snapshot& names,
+StateVerdict examine_state(ApiClient& client, const Crd& outline, const NameHolders& names,
                            AnalysisOptions options, const CallContext& context, ClusterReading reading) {
   AuditStore store(client, names, context, std::move(reading));
   options.installed = &store;

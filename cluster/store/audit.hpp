@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cluster/store/cluster_store.hpp"
-#include "cluster/store/crd_name_cache.hpp"
+#include "validation/rules/name_holders.hpp"
 #include "validation/verdict/verdict.hpp"
 
 namespace crdgate {
@@ -35,7 +35,7 @@ struct StateVerdict {
 };
 
 /// `names` are the accepted names of all the cluster's CRDs.
-StateVerdict examine_state(ApiClient& client, const Crd& outline, const CrdNameCache::Snapshot& names,
+StateVerdict examine_state(ApiClient& client, const Crd& outline, const NameHolders& names,
                            AnalysisOptions options,
                            const CallContext& context = deadline_in(audit_call_timeout),
                            ClusterReading reading = {});

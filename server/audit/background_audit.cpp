@@ -118,11 +118,9 @@ class BackgroundAudit::Auditor {
   void audit() {
     const std::size_t examined_before = examined_;
     catch_up();
-    CrdNameCache::Snapshot names;
+    NameHolders names;
     for (const auto& [name, known] : known_) {
-      if (known.outline) {
-        names.push_back(std::make_shared<InstalledNames>(names_of(*known.outline->document)));
-      }
+      if (known.outline) names.install(names_of(*known.outline->document));
     }
 
     AuditSummary summary;

@@ -315,5 +315,26 @@ TEST_CASE("a denial and a would-be denial are Events, unless they are dry runs")
              has_text("The update by admin would have been denied") && has_text("bounds-unsatisfiable"));
 }
 
+TEST_CASE("an audit for a later release says what the upgrade would break, in CRDs and in objects") {
+  Definition{.name = "counters.later.test", .size = "{type: integer, format: int32}"}.install();
+  Definition{.name = "gauges.later.test", .size = "{type: integer, format: int32, maximum: 4294967295}"}
+      .install();
+  control_plane().create(
+      "{apiVersion: later.test/v1, kind: Counter, metadata: {name: large}, size: 4294967295}");
+  const Command today{"--group", "later.test", "--scan-objects", "-o", "json"};
+  CHECK(findings_in(audit(today)) == "gauges warning bound-outside-format\n");
+
+  Command later = today;
+  later.insert(later.end(), {"--kube-version", "1.36"});
+  const Outcome upgraded = audit(later);
+  CHECK(findings_in(upgraded) ==
+        "counters warning stored-object-invalid\ngauges error bound-outside-format\n");
+  CHECK_THAT(upgraded.out, has_text("after the upgrade to 1.36: "));
+  const Value cluster = parse_json(upgraded.out)["cluster"];
+  CHECK(cluster["server"].text() == control_plane().client().server());
+  CHECK(cluster["kubeVersion"].text() == control_plane().release().str());
+  CHECK(cluster["checkedFor"].text() == "1.36");
+}
+
 }  // namespace
 }  // namespace crdgate::test

@@ -88,7 +88,7 @@ TEST_CASE("the server refuses exactly those of the rules' examples that are call
       const Example& example = rule->example;
       const bool stands_alone = example.before.empty() && example.policy.empty() &&
                                 example.part != Part::crd && example.part != Part::deletion &&
-                                example.part != Part::following_text;
+                                example.part != Part::following_text && example.part != Part::packaging;
       if (!stands_alone) continue;
       for (const std::string_view fragment : {example.bad, example.good}) {
         INFO(fragment);

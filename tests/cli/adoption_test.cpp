@@ -78,7 +78,7 @@ TEST_CASE("each copy is compared with the old one at its own path") {
 TEST_CASE("--exclude and the policy's exclude leave files and folders out") {
   const Project project;
   project.write("config/crd.yaml", valid_crd);
-  project.write("hack/invalid/broken.yaml", "a: [");
+  project.write("hack/invalid/broken.yaml", "spec: [");
   CHECK(project.crdgate({"check", "."}).status == 2);
   for (const char* pattern :
        {"hack", "hack/", "./hack/invalid", "/hack", "invalid", "*/invalid/*", "**/invalid/**",
@@ -99,7 +99,7 @@ TEST_CASE("a baseline passes today's findings, and no new one") {
   const Project project;
   project.write("in/crd.yaml", untyped());
   project.write("in/[a] sample*.yaml", backup("nightly", "{copies: 0, 'a.b': 1}"));
-  project.write("in/skipped.yaml", "a: [");
+  project.write("in/skipped.yaml", "spec: [");
   project.write("base.yaml", "kubeVersion: '1.29'");
   const Outcome emitted =
       project.crdgate({"check", "in", "--emit-policy", "--policy", "base.yaml", "--exclude", "skipped.yaml"});
@@ -167,6 +167,47 @@ TEST_CASE("a conversion Service that the files have only in another namespace is
              has_text("[conversion-service-missing]"));
   for (const char* metadata : {"name: hook, namespace: a", "name: hook", "name: other, namespace: b"})
     CHECK(faults_with(metadata).empty());
+}
+
+TEST_CASE("below a folder, what plainly is no manifest is skipped, and a broken manifest is not") {
+  const Project project;
+  project.write("crd.yaml", valid_crd);
+  project.write("editor/settings.json", "// With comments.\n{\"tabs\": 2,}");
+  project.write("tests/output.json", "{\"a\": 1}\n{\"a\": ");
+  CHECK(project.crdgate({"check", "."}).out == "No findings in 1 CRD.\n");
+  CHECK(project.crdgate({"check", "crd.yaml", "tests/output.json"}).status == 2);
+  for (const char* broken : {R"({"apiVersion": "v1", )", "kind: Backup\nspec: [", "a: 1\nspec:\n\tb: 1"}) {
+    project.write("broken.json", broken);
+    CHECK(project.crdgate({"check", "."}).status == 2);
+  }
+}
+
+TEST_CASE("errors that gather in a folder are named, with the flag that leaves it out") {
+  const Project project;
+  const auto write_untyped = [&](std::string_view folder, int count) {
+    for (int i = 0; i < count; ++i)
+      project.write(fmt::format("{}/{}.yaml", folder, i),
+                    with(untyped(), "example.com", fmt::format("g{}.example.com", i)));
+  };
+  project.write("config/crd.yaml", valid_crd);
+  write_untyped("test/bad [crds]", 4);
+  CHECK_THAT(project.crdgate({"check", "."}).out, !has_text("--exclude"));
+  write_untyped("test/bad [crds]", 6);
+  const std::string report = project.crdgate({"check", "."}).out;
+  REQUIRE_THAT(report, has_text("6 of the 6 errors are in test/bad [crds] (6)"));
+  const std::string flags(split(report.substr(report.find("--exclude")), '\n').front());
+  CHECK(run({"sh", "-c", "\"$0\" check . " + flags, crdgate_program()}, {.folder = project.path()}).ok());
+  // Leaving out every CRD would help nobody.
+  CHECK_THAT(project.crdgate({"check", "test"}).out, !has_text("--exclude"));
+}
+
+TEST_CASE("a later release than crdgate knows is checked as the newest, with a note") {
+  const Project project;
+  const Outcome later = project.check(untyped(), {"--kube-version", "1.99"});
+  CHECK(later.status == 1);
+  CHECK_THAT(later.out, has_text("1.99 is newer than this crdgate knows"));
+  CHECK(project.check(valid_crd, {"--policy", project.write("policy.yaml", "kubeVersion: '1.99'")}).ok());
+  CHECK_THAT(project.check(untyped(), {"--kube-version", "1.37"}).out, !has_text("newer"));
 }
 
 }  // namespace

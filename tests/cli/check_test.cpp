@@ -26,7 +26,7 @@ TEST_CASE("the exit status distinguishes a pass, findings and unchecked input") 
       {project.check(with(valid_crd, "Namespaced", "{{ .Values.scope }}")),
        "crd.yaml:7:10: error: this looks like a Helm template"},
       {project.check("{kind: List, items: [{kind: List}]}"), "a List inside a List"},
-      {project.check(valid_crd, {"--kube-version", "1.99"}), "not a release from 1.11 to"},
+      {project.check(valid_crd, {"--kube-version", "1.9"}), "not a release from 1.11 on"},
       {project.check(valid_crd, {"--policy", "policy.yaml"}), "policy.yaml:2:3"},
       {project.check(valid_crd, {"-o", "xml"}), "sarif"},
       {project.crdgate({"check", "absent.yaml"}), "absent.yaml: error: cannot be read: No such file"},
@@ -105,7 +105,7 @@ TEST_CASE("a CRD gives the same findings however it was saved") {
 
 TEST_CASE("a folder is searched for manifests, and a broken one does not hide the others") {
   const Project project;
-  project.write("crds/a/broken.yml", "a: [");
+  project.write("crds/a/broken.yml", "spec: [");
   project.write("crds/b/backup.YAML", untyped());
   project.write("crds/values.yaml", "- just a list");
   project.write("crds/README.md", "a: [");

@@ -62,7 +62,7 @@ TEST_CASE("patches and templates in a folder are skipped with one note, and are 
 
   repository.write("config/bases/backup.yaml", patch_head);
   CHECK(repository.crdgate({"check", "."}).status == 1);
-  repository.write("config/patches/broken.yaml", "a: [");
+  repository.write("config/patches/broken.yaml", "spec: [");
   CHECK(repository.crdgate({"check", "."}).status == 2);
 }
 

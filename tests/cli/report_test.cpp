@@ -112,5 +112,12 @@ TEST_CASE("the streamed JSON report is what the JSON library would print") {
   CHECK(is_identical);
 }
 
+TEST_CASE("an annotation shows no control character of a file's name") {
+  const Project project;
+  project.write("a\x1b[31m.yaml", untyped());
+  CHECK_THAT(project.crdgate({"check", ".", "-o", "github"}).out,
+             has_text("::error file=") && !has_text("\x1b"));
+}
+
 }  // namespace
 }  // namespace crdgate::test

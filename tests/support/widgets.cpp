@@ -56,7 +56,8 @@ Value widget_crd(Part part, std::string_view fragment) {
     case Part::spec: merge_patch(*crd.find("spec"), change); break;
     case Part::crd: merge_patch(crd, change); break;
     case Part::deletion:
-    case Part::following_text: break;
+    case Part::following_text:
+    case Part::packaging: break;
   }
   return crd;
 }

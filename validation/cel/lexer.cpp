@@ -25,6 +25,17 @@ bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_decimal_digit(c) || c == '_';
 }
 
+CompileError unknown_sign(std::size_t at, std::string_view sign) {
+  if (sign == "\u201c" || sign == "\u201d" || sign == "\u2018" || sign == "\u2019") {
+    return {
+        at, fmt::format("the curly quote {} is not part of CEL", sign),
+        R"(Use straight quotes. gofmt turns '' in a Go comment into one curly quote, so write an empty string there as "".)"};
+  }
+  const bool is_half = sign == "=" || sign == "&" || sign == "|";
+  return {at, fmt::format("{} is not part of CEL", quote(sign)),
+          is_half ? fmt::format("Did you mean {0}{0}?", sign) : "Remove it, or put it in a string."};
+}
+
 class Lexer {
  public:
   Lexer(std::string_view text, Release release, Arena& arena)
@@ -108,10 +119,7 @@ class Lexer {
       std::string_view after = rest();
       take_code_point(after);
       const std::string_view sign = rest().substr(0, rest().size() - after.size());
-      const bool is_half = sign == "=" || sign == "&" || sign == "|";
-      throw CompileError(
-          at_, fmt::format("{} is not part of CEL", quote(sign)),
-          is_half ? fmt::format("Did you mean {0}{0}?", sign) : "Remove it, or put it in a string.");
+      throw unknown_sign(at_, sign);
     }
     return token(Token::Class::symbol);
   }

@@ -28,8 +28,11 @@ Program compile(std::string_view text, const Variables& variables, Kind result, 
 }
 
 const Compiled& Programs::get(const CelRule& rule, const Type& self, Part part, bool stored) {
-  // Being stored lends a rule the features of the next release, and the newest has none.
-  const std::tuple key(&rule, &self, part, stored || release_ == newest_release);
+  // Being stored only lends a rule the features of the next release.
+  const auto as_new = compiled_.find({&rule, &self, part, false});
+  if (as_new != compiled_.end() && as_new->second.program && release_ == newest_release)
+    return as_new->second;
+  const std::tuple key(&rule, &self, part, stored);
   if (const auto known = compiled_.find(key); known != compiled_.end()) return known->second;
   const bool is_rule = part == Part::rule;
   const bool old_self_is_optional =

@@ -1,7 +1,6 @@
 #include "validation/cel/schema_types.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace crdgate::cel {
 namespace {
@@ -11,9 +10,7 @@ constexpr std::uint64_t max_content_bytes = max_request_bytes - 2;
 constexpr std::uint64_t max_bytes_in_code_point = 4;
 
 constexpr Type added_string{.kind = Kind::string, .max_size = max_content_bytes, .min_bytes = 2};
-constexpr std::array added_metadata_fields{Field{"generateName", &added_string},
-                                           Field{"name", &added_string}};
-constexpr Type added_metadata{.kind = Kind::object, .fields = added_metadata_fields, .min_bytes = 2};
+constexpr std::int64_t longest_name = 253;
 
 std::uint64_t bound_or(std::optional<std::int64_t> bound, std::uint64_t assumed, std::uint64_t factor = 1) {
   return bound ? factor * static_cast<std::uint64_t>(std::max<std::int64_t>(*bound, 0)) : assumed;
@@ -91,10 +88,25 @@ Type SchemaTypes::build_object(const Schema& schema, bool is_resource) {
   if (adds_fields) {
     add("apiVersion", added_string);
     add("kind", added_string);
-    add("metadata", added_metadata);
+    add("metadata", added_metadata(schema.property("metadata")));
     std::ranges::sort(fields, {}, &Field::name);
   }
   return {.kind = Kind::object, .fields = fields_.emplace_back(std::move(fields)), .min_bytes = min_bytes};
+}
+
+const Type& SchemaTypes::added_metadata(const Schema* declared) {
+  const auto name_field = [&](std::string_view name, std::int64_t longest) {
+    if (!release_.has(Feature::cel_name_bounds_size)) return Field{name, &added_string};
+    const Schema* schema = declared != nullptr ? declared->property(name) : nullptr;
+    if (schema != nullptr) longest = std::min(longest, schema->bounds->length.max.value_or(longest));
+    Type& type = added_types_.emplace_back(added_string);
+    type.max_size = bound_or(longest, 0, max_bytes_in_code_point);
+    return Field{name, &type};
+  };
+  // A generated name has at least one more character.
+  const std::vector<Field>& fields = fields_.emplace_back(
+      std::vector{name_field("generateName", longest_name - 1), name_field("name", longest_name)});
+  return added_types_.emplace_back(Type{.kind = Kind::object, .fields = fields, .min_bytes = 2});
 }
 
 Type SchemaTypes::build_string(const Schema& schema) const {

@@ -25,12 +25,14 @@ class SchemaTypes {
  private:
   Type build(const Schema& schema, bool is_resource);
   Type build_object(const Schema& schema, bool is_resource);
+  const Type& added_metadata(const Schema* declared);
   Type build_string(const Schema& schema) const;
 
   Release release_;
   std::unordered_map<const Schema*, Type> types_;
   std::unordered_map<const Schema*, Type> root_types_;
   std::deque<std::vector<Field>> fields_;
+  std::deque<Type> added_types_;
 };
 
 }  // namespace crdgate::cel

@@ -272,9 +272,9 @@ class Planner {
                                               : changes::storage_version_smaller;
   }
 
-  /// Objects are validated at another version only if their clients must move there.
+  /// Objects are validated at another version only if their clients must move there, or if it is new.
   void add_move(const Version& from, const Version& to, PairKind kind, Route::Kind route) {
-    VersionPair pair{&from, &to, kind, kind == PairKind::in_use,
+    VersionPair pair{&from, &to, kind, kind == PairKind::in_use || route == Route::Kind::new_version,
                      compare_schemas(old_, from, new_, to, prover_)};
     std::vector<Change>& found = pair.diff.changes;
     std::erase_if(found, [](const Change& change) { return change.risk == Risk::changes_behaviour; });

@@ -141,6 +141,8 @@ struct DecodingFault {
   Value::Kind found;
   /// Below `items` or `additionalProperties`, where the server drops an unknown field in silence.
   bool unreported = false;
+  /// For an unknown field that the object one level up knows and lacks: its place there.
+  std::string belongs_at;
   Position position;
 };
 

@@ -86,6 +86,10 @@ std::optional<std::int64_t> Fields::integer32(std::string_view key) {
   return number;
 }
 
+bool Fields::lacks(std::string_view key) const {
+  return object_.find(key) == nullptr && std::ranges::count(known_, key) > 0;
+}
+
 void Fields::finish() {
   for (const auto& [key, value] : object_.members()) {
     if (std::ranges::find(known_, key) == known_.end()) decoder_.unknown(key, value, known_);

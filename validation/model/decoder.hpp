@@ -66,6 +66,9 @@ class Fields {
   std::optional<std::int64_t> integer32(std::string_view key);
   std::vector<std::string_view> texts(std::string_view key) { return decoder_.texts(key, raw(key)); }
 
+  /// Whether the key has been asked for, and is not there.
+  bool lacks(std::string_view key) const;
+
   Decoder& decoder() { return decoder_; }
   Source source() const { return Source(object_); }
   void finish();

@@ -64,6 +64,8 @@ enum class Feature {
   selectable_fields_ratcheting,
   number_ranges,
   documentation_in_int_or_string_refused,
+  cel_name_bounds_size,
+  warning_for_sets_of_objects,
 };
 
 struct FeatureFacts {
@@ -182,6 +184,10 @@ constexpr FeatureFacts facts_of(Feature feature) {
       return {36, "A number must fit its `type` and `format`, and so must its bounds"};
     case Feature::documentation_in_int_or_string_refused:
       return {36, "A branch of an int-or-string may not have `example` or `externalDocs`"};
+    case Feature::cel_name_bounds_size:
+      return {37, "In CEL's cost estimate, `metadata.name` has at most 253 characters"};
+    case Feature::warning_for_sets_of_objects:
+      return {37, "The API server warns of a set whose items are objects or lists"};
   }
   return {};
 }

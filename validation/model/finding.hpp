@@ -24,8 +24,8 @@ struct Example {
   /// What the fragments stand for: the schema of `.spec`, or the root schema; changes to a working scale
   /// subresource, version, `spec` or whole CRD; or a custom resource, with `before` as the schema of its
   /// `.spec`. For a deletion, each is the one object that is stored, if any. Following text comes after a
-  /// sound CRD in its file.
-  enum class Part { field, root, scale, version, spec, crd, resource, deletion, following_text };
+  /// sound CRD in its file. Packaging is what Helm prints before a sound CRD, or a kustomization beside it.
+  enum class Part { field, root, scale, version, spec, crd, resource, deletion, following_text, packaging };
 
   Part part = Part::field;
   std::string_view bad;

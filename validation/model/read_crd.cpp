@@ -49,16 +49,30 @@ class Section : public Fields {
 
   Decoding& decoding() { return decoding_; }
 
+  /// Returns how many unknown fields it has added to the faults.
+  std::size_t finish_section() {
+    for (const std::size_t index : unknown_one_level_down_) {
+      DecodingFault& fault = decoding_.faults[index];
+      if (lacks(fault.key)) fault.belongs_at = path_.key(fault.key).str().substr(1);
+    }
+    const std::size_t before = decoding_.faults.size();
+    finish();
+    return decoding_.faults.size() - before;
+  }
+
  private:
   template <typename Read>
   void enter(const Path& path, const Value& value, Read& read) {
     Section inner(decoding_, path, value);
     read(inner);
-    inner.finish();
+    for (std::size_t count = inner.finish_section(); count > 0; --count)
+      unknown_one_level_down_.push_back(decoding_.faults.size() - count);
   }
 
   Decoding& decoding_;
   const Path& path_;
+  /// Indexes of faults.
+  std::vector<std::size_t> unknown_one_level_down_;
 };
 
 void check_metadata_types(Section& metadata) {
@@ -252,7 +266,7 @@ Crd read_crd(std::shared_ptr<const Value> document, const Limits& limits) {
   top.object("metadata", check_metadata_types);
   top.object("spec", [&](Section& spec) { read_spec(spec, crd); });
   top.object("status", [&](Section& status) { read_status(status, crd.status); });
-  top.finish();
+  top.finish_section();
   crd.decoding_faults = std::move(decoding.faults);
   return crd;
 }

@@ -25,6 +25,6 @@ struct Release {
 };
 
 inline constexpr Release oldest_release{11};
-inline constexpr Release newest_release{36};
+inline constexpr Release newest_release{37};
 
 }  // namespace crdgate

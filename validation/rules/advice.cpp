@@ -119,7 +119,8 @@ void advise_on_field(RuleContext& in, const Node& node) {
     in.flag(string_unconstrained, node.place(), "the string has no constraints",
             "Add a maxLength, pattern, enum or format.");
   }
-  if (s.type == "array" && s.list_type.empty() && in.has(Feature::list_types)) {
+  if (s.type == "array" && s.list_type.empty() && in.has(Feature::list_types) &&
+      !is_list_of_conditions(node)) {
     in.flag(list_type_missing, node.place(), "the list has no list type",
             "Set x-kubernetes-list-type to atomic, set or map.");
   }
@@ -136,6 +137,7 @@ void advise_on_field(RuleContext& in, const Node& node) {
 const RuleGroup advice_rules{.title = "Advice",
                              .rules = {&integer_unbounded, &string_unconstrained, &list_type_missing,
                                        &list_unbounded, &description_missing, &schema_absent},
+                             .is_advice = true,
                              .check_version = advise_on_version,
                              .check_node = advise_on_field};
 

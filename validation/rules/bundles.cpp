@@ -1,6 +1,7 @@
 #include "validation/rules/bundles.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -97,6 +98,76 @@ metadata: {name: one}
 )"},
 };
 
+constexpr Rule role_plural_misspelt{
+    "role-plural-misspelt",
+    Category::defect,
+    Severity::warning,
+    "A Role or a ClusterRole names a resource that is nearly the plural of a CRD among the inputs.",
+    "The API server takes any name in a role, so the controller is forbidden to use its own kind.",
+    {.part = Part::following_text,
+     .bad = R"(
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: operator}
+rules:
+  - {apiGroups: [example.com], resources: [widget], verbs: [list]}
+)",
+     .good = R"(
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: operator}
+rules:
+  - {apiGroups: [example.com], resources: [widgets, gizmos], verbs: [list]}
+)"},
+};
+
+constexpr Rule certificate_missing{
+    "certificate-missing",
+    Category::defect,
+    Severity::warning,
+    "The inputs have Certificates, but not the one that a CRD's `cert-manager.io/inject-ca-from` names.",
+    "No CA is injected into the CRD, so every conversion fails with an unknown authority.",
+    {.part = Part::following_text,
+     .bad = R"(
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gadgets.example.com
+  annotations: {cert-manager.io/inject-ca-from: widgets/serving}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: gadgets, kind: Gadget}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: serving, namespace: tools}
+)",
+     .good = R"(
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gadgets.example.com
+  annotations: {cert-manager.io/inject-ca-from: widgets/serving}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: gadgets, kind: Gadget}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: serving, namespace: widgets}
+)"},
+};
+
 constexpr Rule too_large_for_helm{
     "too-large-for-helm",
     Category::advice,
@@ -122,11 +193,33 @@ bool is_one_slip_from(std::string_view written, std::string_view wanted) {
   return is_swapped || after(x, 1) == y || x == after(y, 1) || after(x, 1) == after(y, 1);
 }
 
+/// "colon" of "colony", "colonys" and "colonies".
+std::string without_plural_ending(std::string_view name) {
+  const std::string lowered = lower_case(name);
+  return lowered.substr(0, lowered.find_last_not_of("eisy") + 1);
+}
+
+/// The CRD that a role's resource was meant for, or null. Other CRDs of the group may be defined elsewhere,
+/// so only a near miss counts.
+const Crd* crd_meant_by_role(const Value& rule, std::string_view resource, std::span<const Crd* const> crds) {
+  const Crd* meant = nullptr;
+  for (const Crd* crd : crds) {
+    if (std::ranges::count(rule["apiGroups"].items(), crd->group, &Value::text) == 0) continue;
+    const std::string& plural = crd->names.plural;
+    if (resource == plural) return nullptr;
+    const bool is_near = is_one_slip_from(resource, plural) ||
+                         without_plural_ending(resource) == without_plural_ending(plural);
+    if (is_near && std::ranges::count(rule["resources"].items(), std::string_view(plural), &Value::text) == 0)
+      meant = crd;
+  }
+  return meant;
+}
+
 }  // namespace
 
-const RuleGroup bundle_rules{
-    .title = "Several documents together",
-    .rules = {&separator_missing, &crd_defined_twice, &sample_type_misspelt, &too_large_for_helm}};
+const RuleGroup bundle_rules{.title = "Several documents together",
+                             .rules = {&separator_missing, &crd_defined_twice, &sample_type_misspelt,
+                                       &role_plural_misspelt, &certificate_missing, &too_large_for_helm}};
 
 void check_separators(std::span<const YamlWarning> yaml_warnings, bool only_crds, FindingSink& sink) {
   for (const YamlWarning& warning : yaml_warnings) {
@@ -167,6 +260,45 @@ void flag_near_miss(const Value& object, const Crd& meant, FindingSink& sink) {
                quote(is_kind ? meant.names.kind
                              : fmt::format("{}/{}", meant.group, version != nullptr ? version->name : ""))))
       .is_incomplete = true;
+}
+
+void check_role(const Value& object, std::span<const Crd* const> crds, FindingSink& sink) {
+  if (!object["apiVersion"].text().starts_with("rbac.authorization.k8s.io/")) return;
+  std::set<std::string_view> reported;
+  for (const Value& rule : object["rules"].items()) {
+    for (const Value& written : rule["resources"].items()) {
+      const std::string_view resource = written.text().substr(0, written.text().find('/'));
+      const Crd* meant = crd_meant_by_role(rule, resource, crds);
+      if (meant == nullptr || !reported.insert(resource).second) continue;
+      sink.add(role_plural_misspelt, {".rules[*].resources", written.position},
+               fmt::format("no CRD of {} among the inputs has the plural {}, so this grants nothing",
+                           quote(meant->group), quote(resource)),
+               fmt::format("Did you mean {}?", quote(meant->names.plural)));
+    }
+  }
+}
+
+void check_ca_injection(const Crd& crd, std::span<const Value* const> certificates, FindingSink& sink) {
+  const Value& annotation = crd.metadata()["annotations"]["cert-manager.io/inject-ca-from"];
+  const std::vector<std::string_view> parts = split(annotation.text(), '/');
+  if (certificates.empty() || annotation.text().empty()) return;
+  std::vector<std::string> names;
+  for (const Value* certificate : certificates) {
+    const std::string_view name = (*certificate)["metadata"]["name"].text();
+    const std::string_view in_namespace = (*certificate)["metadata"]["namespace"].text();
+    // An installer may yet give the Certificate a namespace, and Kustomize a prefix too.
+    const bool has_namespace =
+        in_namespace == parts.front() || in_namespace.empty() || in_namespace == "system";
+    if (parts.size() == 2 && has_namespace &&
+        (parts.back() == name || (in_namespace == "system" && parts.back().ends_with(name))))
+      return;
+    names.push_back(quote(fmt::format("{}/{}", in_namespace, name)));
+  }
+  sink.add(
+      certificate_missing, {"metadata.annotations", annotation.position},
+      fmt::format("cert-manager.io/inject-ca-from names {}, but the Certificates among the inputs are {}",
+                  quote(annotation.text()), list_some(names, 3)),
+      "Name the conversion webhook's Certificate, as NAMESPACE/NAME.");
 }
 
 void flag_helm_release_size(const Crd& crd, FindingSink& sink) {

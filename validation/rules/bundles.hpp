@@ -20,6 +20,11 @@ void flag_differing_copy(const Crd& crd, std::string_view other_location, Findin
 const Crd* crd_meant_by(const Value& object, std::span<const Crd* const> crds);
 void flag_near_miss(const Value& object, const Crd& meant, FindingSink& sink);
 
+/// Does nothing for an object that is no Role or ClusterRole.
+void check_role(const Value& object, std::span<const Crd* const> crds, FindingSink& sink);
+/// `certificates` are cert-manager's among the inputs.
+void check_ca_injection(const Crd& crd, std::span<const Value* const> certificates, FindingSink& sink);
+
 /// What a Secret can hold.
 inline constexpr std::size_t helm_release_limit = std::size_t{1} << 20U;
 void flag_helm_release_size(const Crd& crd, FindingSink& sink);

@@ -154,7 +154,28 @@ void CostCheck::add(const Node& node, const CelExpression& expression, const cel
     if (is_map || schema.type == "array") priced.containers.insert(priced.containers.begin(), &schema);
   }
   budget_.add(std::move(priced));
-  placed_.push_back({expression, expression.place(node)});
+  PlacedExpression& placed = placed_.emplace_back(PlacedExpression{expression, expression.place(node)});
+  if (const PricedExpression& added = budget_.expressions().back(); added.cost() > cel::expression_cost_limit)
+    placed.affordable_from = first_release_to_afford(node, expression, added.containers);
+}
+
+std::optional<Release> CostCheck::first_release_to_afford(const Node& node, const CelExpression& expression,
+                                                          const std::vector<const Schema*>& containers) {
+  const auto affords = [&](Release release) {
+    cel::Programs& programs =
+        later_programs_.try_emplace(release, release, in_.patterns, in_.meter).first->second;
+    const cel::Compiled& compiled =
+        programs.get(expression.rule, self_type(node, programs), expression.part, false);
+    if (!compiled.program) return false;
+    CostBudget budget(release, in_.meter);
+    budget.add({&*compiled.program, containers});
+    return budget.expressions().front().cost() <= cel::expression_cost_limit;
+  };
+  std::optional<Release> first;
+  for (Release release = newest_release; release > in_.options.release && affords(release);
+       release = release.previous())
+    first = release;
+  return first;
 }
 
 void CostCheck::report() {
@@ -213,6 +234,10 @@ std::string CostCheck::describe_bounds(const SizeBounds& bounds) {
 void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
   const PricedExpression& priced = budget_.expressions()[index];
   const PlacedExpression& placed = placed_[index];
+  const std::string or_later =
+      placed.affordable_from ? fmt::format(" Or target Kubernetes {}, which estimates it within the limit.",
+                                           placed.affordable_from->str())
+                             : "";
   if (bounds.empty() && priced.unknown_size != nullptr) {
     Location place = placed.place;
     place.inside_value = count_non_blanks(placed.expression.text().substr(0, priced.unknown_size->offset));
@@ -222,7 +247,7 @@ void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
             "the {}'s estimated cost is far above the limit of {}, because the API server knows no size for {}",
             placed.expression.noun(), amount(cel::expression_cost_limit),
             cel::excerpt_of(*priced.unknown_size)),
-        unknown_size_fix(*priced.unknown_size, in_));
+        unknown_size_fix(*priced.unknown_size, in_) + or_later);
     return;
   }
   std::string message =
@@ -237,8 +262,9 @@ void CostCheck::report_expression(std::size_t index, const SizeBounds& bounds) {
   }
   if (!unbounded.empty()) message += ": " + list_some(unbounded, 4);
   in_.flag(cel_rule_too_costly, placed.place, std::move(message),
-           bounds.empty() ? "Simplify it, or bound the lists, maps and strings that it reads."
-                          : describe_bounds(bounds));
+           (bounds.empty() ? "Simplify it, or bound the lists, maps and strings that it reads."
+                           : describe_bounds(bounds)) +
+               or_later);
 }
 
 void CostCheck::report_total(std::uint64_t total, const std::vector<std::size_t>& reported) {

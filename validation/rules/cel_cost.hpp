@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "validation/rules/cel_budget.hpp"
@@ -25,8 +27,12 @@ class CostCheck {
   struct PlacedExpression {
     CelExpression expression;
     Location place;
+    /// For one that costs too much: the first later release in which it does not.
+    std::optional<Release> affordable_from;
   };
 
+  std::optional<Release> first_release_to_afford(const Node& node, const CelExpression& expression,
+                                                 const std::vector<const Schema*>& containers);
   void report_expression(std::size_t index, const SizeBounds& bounds);
   void report_total(std::uint64_t total, const std::vector<std::size_t>& reported);
   std::string field_of(const Schema* schema);
@@ -38,6 +44,7 @@ class CostCheck {
   /// In the order of the budget's expressions.
   std::vector<PlacedExpression> placed_;
   std::map<const Schema*, std::string> fields_;
+  std::map<Release, cel::Programs> later_programs_;
 };
 
 }  // namespace crdgate

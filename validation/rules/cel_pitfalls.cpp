@@ -101,6 +101,30 @@ x-kubernetes-validations:
 )"},
 };
 
+constexpr Rule cel_immutable_with_null{
+    "cel-immutable-with-null",
+    Category::defect,
+    Severity::warning,
+    "`self == oldSelf` compares an object that has a nullable field, and the target is older than 1.34.",
+    "Those releases find an object with a null field unequal to itself. "
+    "So once a null is stored, every update is refused, even the removal of a finalizer.",
+    {.bad = R"(
+type: object
+properties:
+  zone: {type: string, nullable: true}
+x-kubernetes-validations:
+  - rule: self == oldSelf
+)",
+     .good = R"(
+type: object
+properties:
+  zone: {type: string}
+x-kubernetes-validations:
+  - rule: self == oldSelf
+)",
+     .policy = "kubeVersion: '1.33'"},
+};
+
 const Schema* schema_in(const Crd& crd, const Node& node) {
   if (node.is_root()) {
     const Version* version = crd.version(node.version.name);
@@ -112,10 +136,10 @@ const Schema* schema_in(const Crd& crd, const Node& node) {
   return node.edge == Node::Edge::items ? parent->items.get() : parent->additional_properties.get();
 }
 
-/// Whether the same fields are optional at and below the two schemas, and have the same enums.
+/// Whether the same fields are optional or nullable at and below the two schemas, and have the same enums.
 bool has_same_optional_fields(const Schema* before, const Schema* after) {
   if (before == nullptr || after == nullptr) return true;
-  return before->required == after->required &&
+  return before->required == after->required && before->nullable == after->nullable &&
          (before->default_value == nullptr) == (after->default_value == nullptr) &&
          std::ranges::equal(before->enumeration, after->enumeration) &&
          has_same_optional_fields(before->items.get(), after->items.get()) &&
@@ -200,6 +224,45 @@ void check_immutability(RuleContext& in, const Node& node, const cel::ParsedRule
                : "Make the field required.");
 }
 
+/// A field of an object at or below `schema` that can hold a null.
+const Schema* nullable_field_in(const Schema& schema, WorkMeter& meter) {
+  meter.spend();
+  for (const Property& property : schema.properties) {
+    if (property.schema.nullable) return &property.schema;
+    if (const Schema* below = nullable_field_in(property.schema, meter)) return below;
+  }
+  const Schema* element = schema.items ? schema.items.get() : schema.additional_properties.get();
+  return element != nullptr ? nullable_field_in(*element, meter) : nullptr;
+}
+
+/// For `self.a == oldSelf.a`, the schema of `a`. Null for any other expression.
+const Schema* compared_with_old(const cel::Expr& expr, const Schema& self) {
+  if (!expr.is_call("==")) return nullptr;
+  const auto [old, current] = std::minmax({cel::qualified_name(expr.operands[0]).value_or(""),
+                                           cel::qualified_name(expr.operands[1]).value_or("")});
+  const std::vector<std::string_view> names = split(current, '.');
+  if (names.front() != "self" || old != "oldSelf" + current.substr(names.front().size())) return nullptr;
+  const Schema* schema = &self;
+  for (std::size_t i = 1; i < names.size() && schema != nullptr; ++i)
+    schema = schema->member(cel::unescape_name(names[i]).value_or(""));
+  return schema;
+}
+
+void check_null_comparisons(RuleContext& in, const Node& node, const CelRule& rule, const cel::Expr& expr) {
+  for (const cel::Expr& operand : expr.operands) check_null_comparisons(in, node, rule, operand);
+  const Schema* compared = compared_with_old(expr, node.schema);
+  const Schema* nullable = compared != nullptr ? nullable_field_in(*compared, in.meter) : nullptr;
+  if (nullable == nullptr) return;
+  in.flag(
+      cel_immutable_with_null, CelExpression{rule}.place(node, expr.offset),
+      fmt::format(
+          "if {} is null, Kubernetes {} finds {} false for an unchanged object, which can refuse every update",
+          field_of(*nullable, node.schema, node.path).value_or(""), in.options.release.str(),
+          cel::excerpt_of(expr)),
+      fmt::format("Remove nullable from that field, compare the fields one by one, or target Kubernetes {}.",
+                  Release::first_with(Feature::cel_null_fields_are_equal).str()));
+}
+
 void check_pitfalls(RuleContext& in, const Node& node) {
   if (node.schema.cel_rules.empty() || node.in_combinator() || !in.has(Feature::cel_rules) ||
       has_unchanged_rules(in, node))
@@ -211,6 +274,8 @@ void check_pitfalls(RuleContext& in, const Node& node) {
       report_unguarded(in, node, rule, read);
     }
     check_immutability(in, node, rule);
+    if (rule.is_transition_rule() && !in.has(Feature::cel_null_fields_are_equal))
+      check_null_comparisons(in, node, *rule.rule, rule.ast.root);
     if (!cel::refuses_every_value(rule, *node.pruning, in.prover.budget())) continue;
     const Location place = CelExpression{*rule.rule}.place(node);
     if (rule.is_transition_rule()) {
@@ -230,9 +295,10 @@ void check_pitfalls(RuleContext& in, const Node& node) {
 
 }  // namespace
 
-const RuleGroup cel_pitfall_rules{.title = "CEL rules that do not work",
-                                  .rules = {&cel_read_unguarded, &cel_rule_always_false,
-                                            &cel_rule_needs_change, &cel_immutability_evadable},
-                                  .check_node = check_pitfalls};
+const RuleGroup cel_pitfall_rules{
+    .title = "CEL rules that do not work",
+    .rules = {&cel_read_unguarded, &cel_rule_always_false, &cel_rule_needs_change, &cel_immutable_with_null,
+              &cel_immutability_evadable},
+    .check_node = check_pitfalls};
 
 }  // namespace crdgate

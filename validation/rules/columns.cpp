@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -171,6 +172,23 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::find(words, word) != words.end();
 }
 
+/// For a path such as `.metadata.labels.example.com/team`, in which the key's dots are read as steps: the
+/// path that was meant. Otherwise empty.
+std::string with_escaped_key(std::span<const JsonPathStep> steps) {
+  constexpr std::size_t key_start = 2;
+  const auto is_field = [](const JsonPathStep& step) { return step.kind == JsonPathStep::Kind::field; };
+  if (steps.size() <= key_start + 1 || !std::ranges::all_of(steps, is_field) || steps[0].name != "metadata" ||
+      !is_one_of(steps[1].name, {"labels", "annotations"}))
+    return "";
+  std::string path = fmt::format(".metadata.{}", steps[1].name);
+  const char* separator = ".";
+  for (const JsonPathStep& step : steps.subspan(key_start)) {
+    for (const std::string_view part : split(step.name, '.'))
+      path.append(std::exchange(separator, "\\.")).append(part);
+  }
+  return path;
+}
+
 void check_column_target(RuleContext& in, const Version& version, const PrinterColumn& column,
                          const Location& location) {
   const auto steps = parse_json_path(column.json_path);
@@ -181,6 +199,14 @@ void check_column_target(RuleContext& in, const Version& version, const PrinterC
             "the path of the column {} is not valid JSONPath, so kubectl get omits it and the columns after it",
             quote(column.name)),
         "Write it as .a.b, .a[0] or .a[?(@.b==\"c\")].d, with a backslash before a dot in a name.");
+    return;
+  }
+  if (const std::string meant = with_escaped_key(*steps); !meant.empty()) {
+    in.flag(
+        column_path_undeclared, location,
+        fmt::format("the column {} is always blank, since each dot in the key is read as a further step",
+                    quote(column.name)),
+        fmt::format("Put a backslash before those dots: {}", printable(shorten(meant, shown_length::path))));
     return;
   }
   if (steps->size() > 1 && steps->front().name == "metadata" &&

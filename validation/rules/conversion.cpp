@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/catalogue.hpp"
 #include "validation/changes/compare_schemas.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/url.hpp"
@@ -223,25 +224,44 @@ void check_conversion(RuleContext& in) {
   if (in.has(Feature::conversion_fields)) check_strategy(in);
 }
 
+/// What a version does to a value of another one, as the rest of a sentence. Empty if it takes nothing but a
+/// value of the wrong shape, which the other version has left open.
+std::string_view loss_in_words(const Change& change) {
+  if (change.rule == &changes::field_removed) return "cannot hold this field";
+  if (change.rule == &changes::field_retyped) return "has another type for this field";
+  const Schema* declared = change.node->schema;
+  const bool has_members = declared == nullptr || declared->type == "object" || declared->type == "array";
+  if (change.rule == &changes::field_newly_declared && !has_members) return "";
+  return "keeps only a part of what this field can hold";
+}
+
 void check_fields_against_storage(RuleContext& in, const Version& version) {
   const Version* storage = in.crd.storage_version();
   if (storage == nullptr || storage == &version || !version.served || in.crd.conversion.by_webhook()) return;
-  const auto report_losses = [&](const Version& from, const Version& to, const std::string& consequence) {
-    for (Change& change : compare_schemas(in.crd, from, in.crd, to, in.prover, Detail::losses).changes) {
-      Finding& finding = in.sink.add(
-          versions_lose_fields, {std::move(change.field), change.position, version.name}, consequence,
-          "Give both versions the same fields, add a conversion webhook, or stop serving one.");
+  const auto report_losses = [&](const Version& from, const Version& to, const std::string& subject,
+                                 std::string_view consequence) {
+    SchemaDiff diff = compare_schemas(in.crd, from, in.crd, to, in.prover, Detail::losses);
+    std::set<const DiffNode*> no_longer_open;
+    for (const Change& change : diff.changes) {
+      if (change.rule == &changes::preservation_ended) no_longer_open.insert(change.node->parent);
+    }
+    for (Change& change : diff.changes) {
+      const std::string_view loss = loss_in_words(change);
+      // The finding about an open object covers the fields that the other version declares in it.
+      if (loss.empty() ||
+          (change.rule == &changes::field_newly_declared && no_longer_open.contains(change.node->parent)))
+        continue;
+      Finding& finding =
+          in.sink.add(versions_lose_fields, {std::move(change.field), change.position, version.name},
+                      fmt::format("{} {}, so {}", subject, loss, consequence),
+                      "Give both versions the same fields, add a conversion webhook, or stop serving one.");
       finding.assumes_no_webhook = true;
     }
   };
-  report_losses(version, *storage,
-                fmt::format("the storage version {} cannot hold this field, so what is written to it is lost",
-                            quote(storage->name)));
-  report_losses(
-      *storage, version,
-      fmt::format(
-          "{} cannot hold this field of the storage version, so any write through it erases the field",
-          quote(version.name)));
+  report_losses(version, *storage, "the storage version " + quote(storage->name),
+                "what is written to it can be lost");
+  report_losses(*storage, version, quote(version.name),
+                "any write through that version can erase what is stored");
 }
 
 }  // namespace

@@ -106,11 +106,15 @@ void report_unknown(RuleContext& in, const DecodingFault& fault, Location place)
   const bool is_of_v1beta1 =
       !in.crd.v1beta1 && (fault.field == "spec.additionalPrinterColumns" ||
                           fault.field == "spec.subresources" || fault.field == "spec.validation");
-  const std::string fix = is_of_v1beta1        ? fmt::format("In v1 it goes under each of spec.versions{}.",
-                                                      fault.key == "validation" ? ", as schema" : "")
-                          : fault.hint.empty() ? "Remove it."
-                                               : fmt::format("Did you mean {}?", quote(fault.hint));
-  const std::string subject = fmt::format("{} is not known to Kubernetes", quote(fault.key));
+  std::string subject = fmt::format("{} is not known to Kubernetes", quote(fault.key));
+  std::string fix = fault.hint.empty() ? "Remove it." : fmt::format("Did you mean {}?", quote(fault.hint));
+  if (is_of_v1beta1) {
+    fix = fmt::format("In v1 it goes under each of spec.versions{}.",
+                      fault.key == "validation" ? ", as schema" : "");
+  } else if (!fault.belongs_at.empty()) {
+    subject = fmt::format("{} is indented one level too far", quote(fault.key));
+    fix = fmt::format("Move it out, with all that is below it, so that it is {}.", fault.belongs_at);
+  }
   if (fault.unreported) {
     in.flag(unknown_field_dropped, std::move(place), subject + "; here the API server drops it in silence",
             fix);

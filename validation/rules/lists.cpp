@@ -53,6 +53,26 @@ items:
 )"},
 };
 
+constexpr Rule set_of_objects{
+    "set-of-objects",
+    Category::defect,
+    Severity::warning,
+    "The items of a `set` are objects or lists, and the target is 1.37 or later.",
+    "Server-side apply and CEL rules do not support such a set, and the API server warns of it.",
+    {.bad = R"(
+type: array
+x-kubernetes-list-type: set
+items:
+  type: array
+  items: {type: string}
+)",
+     .good = R"(
+type: array
+x-kubernetes-list-type: set
+items: {type: string}
+)"},
+};
+
 void check_merge_type(RuleContext& in, const Node& node, Keyword keyword, std::string_view type,
                       bool is_known, std::string_view choices) {
   if (!node.schema.has(keyword)) return;
@@ -69,6 +89,13 @@ void check_merge_type(RuleContext& in, const Node& node, Keyword keyword, std::s
 void check_set(RuleContext& in, const Node& node, const Schema& item) {
   const bool merges = (item.type == "object" && item.map_type != "atomic") ||
                       (item.type == "array" && item.has(Keyword::list_type) && item.list_type != "atomic");
+  if (!merges && (item.type == "object" || item.type == "array") &&
+      in.has(Feature::warning_for_sets_of_objects)) {
+    in.flag(set_of_objects, node.place(Keyword::list_type),
+            fmt::format("server-side apply and CEL rules do not support a set of {}",
+                        item.type == "array" ? "lists" : "objects"),
+            "Make the list a map, or atomic.");
+  }
   if (!merges || !in.has(Feature::map_types)) return;
   in.flag(set_item_not_atomic, node.place(Keyword::list_type), "the items of a set must be atomic",
           fmt::format("Set x-kubernetes-{}-type: atomic on the items, or make the list a map.",
@@ -178,9 +205,9 @@ items:
 )"},
 };
 
-const RuleGroup list_rules{
-    .title = "List and map types",
-    .rules = {&merge_type_malformed, &list_keys_malformed, &set_item_not_atomic, &list_key_optional},
-    .check_node = check_merge_types};
+const RuleGroup list_rules{.title = "List and map types",
+                           .rules = {&merge_type_malformed, &list_keys_malformed, &set_item_not_atomic,
+                                     &set_of_objects, &list_key_optional},
+                           .check_node = check_merge_types};
 
 }  // namespace crdgate

@@ -1,6 +1,11 @@
+#include <algorithm>
+#include <array>
+
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/proofs/cel_reads.hpp"
+#include "validation/proofs/visibility.hpp"
 #include "validation/rules/rule_groups.hpp"
 
 namespace crdgate {
@@ -14,7 +19,8 @@ constexpr Rule object_prunes_everything{
     Severity::warning,
     "An object declares no fields and does not preserve unknown ones.",
     "Whatever is written into it is stored as `{}`. "
-    "That suits a marker field, but silently loses free-form values or a template's `metadata`. "
+    "That silently loses free-form values or a template's `metadata`. A marker is not flagged: "
+    "a member of a union, or a field that a rule or a combinator tests for. "
     "Preserving unknown fields on a parent does not apply to it.",
     {.bad = "type: object", .good = R"(
 type: object
@@ -98,6 +104,24 @@ void check_status(RuleContext& in, const Version& version) {
   }
 }
 
+/// Whether the field means something by being there, as `gzip: {}` does.
+bool is_marker(const Node& node, WorkMeter& meter) {
+  if (node.edge != Node::Edge::property) return false;
+  const Schema& parent = node.parent->schema;
+  const std::array to_field{Step{Step::Kind::member, node.name}};
+  const auto tests_it = [&](const CelRule& rule) { return CelReads(rule).tests_presence_of(to_field); };
+  const auto chooses_it = [name = lower_case(node.name)](const Property& discriminator) {
+    return std::ranges::any_of(discriminator.schema.enumeration,
+                               [&](const Value& choice) { return lower_case(choice.text()) == name; });
+  };
+  // Each field of a wide object would read all the others.
+  constexpr std::size_t widest_union = 100;
+  if (parent.properties.size() > widest_union) return false;
+  meter.spend(parent.properties.size() + parent.cel_rules.size());
+  return parent.bounds->property_count.max == 1 || std::ranges::any_of(parent.properties, chooses_it) ||
+         combinator_names(parent, to_field) || std::ranges::any_of(parent.cel_rules, tests_it);
+}
+
 void check_contents_kept(RuleContext& in, const Node& node) {
   const Schema& s = node.schema;
   if (s.type != "object" || !s.properties.empty() || !node.pruning->prunes() ||
@@ -110,9 +134,12 @@ void check_contents_kept(RuleContext& in, const Node& node) {
         object_prunes_everything, node.place(Keyword::additional_properties),
         "additionalProperties: true keeps only one level, so any object nested in this one is stored as {}",
         fix + " instead.");
-  } else if (!node.pruning->other_members() && !s.embedded_resource) {
+  } else if (!node.pruning->other_members() && !s.embedded_resource &&
+             (node.name == "metadata" || !is_marker(node, in.meter))) {
     in.flag(object_prunes_everything, node.place(),
-            "the object declares no fields, so whatever is written into it is dropped", fix + ".");
+            "the object declares no fields, so whatever is written into it is dropped",
+            node.name == "metadata" ? fix + ". With controller-gen, pass crd:generateEmbeddedObjectMeta=true."
+                                    : fix + ".");
   }
 }
 

@@ -86,6 +86,8 @@ struct RuleContext {
 struct RuleGroup {
   std::string_view title;
   std::vector<const Rule*> rules;
+  /// It is skipped unless someone reads advice.
+  bool is_advice = false;
   void (*check_crd)(RuleContext&) = nullptr;
   void (*check_version)(RuleContext&, const Version&) = nullptr;
   void (*check_node)(RuleContext&, const Node&) = nullptr;

@@ -20,7 +20,7 @@ std::vector<const RuleGroup*> groups_behind(const Findings& findings) {
 void inspect(RuleContext& context, std::span<const RuleGroup* const> groups) {
   std::vector<decltype(RuleGroup::check_node)> node_checks;
   for (const RuleGroup* group : groups) {
-    if ((group == &advice_rules || group == &surprise_rules) && !context.options.wants_advice) continue;
+    if (group->is_advice && !context.options.wants_advice) continue;
     if (group->check_crd != nullptr) group->check_crd(context);
     for (const Version& version : context.crd.versions) {
       if (group->check_version != nullptr) group->check_version(context, version);

@@ -28,17 +28,20 @@ extern const RuleGroup update_rules;
 extern const RuleGroup ratcheting_rules;
 extern const RuleGroup advice_rules;
 extern const RuleGroup surprise_rules;
+extern const RuleGroup convention_rules;
 
 extern const Rule stored_version_removed;
 extern const Rule bound_outside_format;
 
 /// The groups that look at one CRD, in the order of the manual.
 inline constexpr std::array crd_rule_groups{
-    &decoding_rules,   &release_rules,     &name_rules,    &scope_rules,          &version_rules,
-    &conversion_rules, &structure_rules,   &keyword_rules, &list_rules,           &default_rules,
-    &cel_rules,        &cel_pitfall_rules, &pruning_rules, &satisfiability_rules, &string_rules,
-    &scale_rules,      &column_rules,      &client_rules,  &update_rules,         &ratcheting_rules,
-    &advice_rules,     &surprise_rules};
+    &decoding_rules,   &release_rules,     &name_rules,      &scope_rules,          &version_rules,
+    &conversion_rules, &structure_rules,   &keyword_rules,   &list_rules,           &default_rules,
+    &cel_rules,        &cel_pitfall_rules, &pruning_rules,   &satisfiability_rules, &string_rules,
+    &scale_rules,      &column_rules,      &client_rules,    &update_rules,         &ratcheting_rules,
+    &advice_rules,     &surprise_rules,    &convention_rules};
+
+bool is_list_of_conditions(const Node& node);
 
 /// The groups that made any of the findings.
 std::vector<const RuleGroup*> groups_behind(const Findings& findings);

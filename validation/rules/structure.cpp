@@ -210,6 +210,13 @@ void check_inside_combinator(RuleContext& in, const Node& node) {
   }
   const auto forbid = [&](Keyword keyword, bool present) {
     if (!present) return;
+    if (keyword == Keyword::type && node.name == "anyOf" && node.parent->schema.int_or_string) {
+      in.flag(
+          structure_in_combinator, node.place(keyword),
+          "an int-or-string may have a type in its anyOf only if that is [{type: integer}, {type: string}]",
+          "Write exactly that, and put any pattern or bound beside the anyOf.");
+      return;
+    }
     in.flag(structure_in_combinator, node.place(keyword),
             fmt::format("{} is not allowed inside allOf, anyOf, oneOf or not", name_of(keyword)),
             "Move it out of the combinator, which may only constrain values.");

@@ -227,6 +227,7 @@ const RuleGroup surprise_rules{
     .title = "Advice on common surprises",
     .rules = {&default_needs_parent, &age_column_missing, &column_shows_first_match, &column_name_repeated,
               &oldest_version_preferred, &pattern_range_too_wide},
+    .is_advice = true,
     .check_crd = check_version_ranking,
     .check_version = check_column_habits,
     .check_node = check_schema_habits};

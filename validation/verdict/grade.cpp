@@ -54,10 +54,12 @@ void grade(const TriedChange& trial, Impact& impact, const Version* read_at, Fin
   const Change& change = trial.change;
   // The CRD's own rules tell how its versions differ. A finding about that is there only for the objects that
   // it harms.
-  const bool is_only_for_objects =
-      change.rule == &changes::new_version_smaller || change.rule == &changes::invalid_at_other_version;
-  const bool is_clear =
-      trial.is_schema_only ? trial.pair.kind != VersionPair::Kind::preferred : trial.saw_all();
+  const bool is_only_for_objects = change.route.kind == Route::Kind::new_version ||
+                                   change.rule == &changes::new_version_smaller ||
+                                   change.rule == &changes::invalid_at_other_version;
+  const bool is_clear = trial.is_schema_only ? trial.pair.kind != VersionPair::Kind::preferred ||
+                                                   change.risk != Risk::drops_data
+                                             : trial.saw_all();
   if (is_only_for_objects && impact.harmed.empty() && is_clear) return;
   Finding& finding = add_finding(change, wording_of(trial), evidence_of(trial), sink);
   finding.is_incomplete = trial.has_gap();

@@ -99,10 +99,8 @@ Exemption read_exemption(const Value& entry) {
 Release read_release(const Value& value) {
   if (value.is_number()) refuse(value, "kubeVersion must be in quotes, since YAML reads 1.30 as 1.3");
   const auto release = Release::parse(value.text());
-  if (!release || *release < oldest_release || *release > newest_release) {
-    refuse(value,
-           fmt::format("kubeVersion must be from {} to {}", oldest_release.str(), newest_release.str()));
-  }
+  if (!release || *release < oldest_release)
+    refuse(value, fmt::format("kubeVersion must be {} or later", oldest_release.str()));
   return *release;
 }
 

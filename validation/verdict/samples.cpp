@@ -18,6 +18,7 @@ Findings SampleChecker::check_stray(const Document& object, std::span<const Crd*
   const Crd* meant = crd_meant_by(object.value, crds);
   FindingSink sink(meant != nullptr ? meant->name : "", options_.limits);
   if (meant != nullptr) flag_near_miss(object.value, *meant, sink);
+  check_role(object.value, crds, sink);
   check_separators(object.yaml_warnings, true, sink);
   return settle(sink.take(), {.origin = {std::move(file)}}, {options_}).findings;
 }

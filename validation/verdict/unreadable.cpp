@@ -97,6 +97,17 @@ bool depends_on(const Finding& finding, const DecodingFault& fault) {
   return finding.field.starts_with('.') && depends_on_keyword(finding, fault);
 }
 
+/// Whether the finding says only that a part is missing which is there, but indented too far.
+bool follows_from_indentation(const Finding& finding, const DecodingFault& fault) {
+  if (finding.rule->category != Category::invalid || is_in_group(finding, decoding_rules)) return false;
+  if (!finding.version.empty() && !fault.version.empty() && finding.version != fault.version) return false;
+  const std::string missing = without_indexes(fault.belongs_at);
+  // A CRD's name must be made of those two.
+  if (finding.field == "metadata.name")
+    return is_within("spec.group", missing) || is_within("spec.names.plural", missing);
+  return is_within(without_indexes(finding.field), missing);
+}
+
 /// `subject` is "the CRD" or "the old CRD". Returns null if every value was read.
 Finding* report_unreadable(const Crd& crd, std::string_view subject, Position position, FindingSink& sink) {
   constexpr std::size_t longest_field_shown = 120;
@@ -132,6 +143,11 @@ bool may_hide_harm(const Crd& crd, const Findings& findings) {
 }  // namespace
 
 void drop_findings_on_unreadable(Findings& findings, const Crd& crd) {
+  for (const DecodingFault& fault : crd.decoding_faults) {
+    if (!fault.belongs_at.empty())
+      std::erase_if(findings,
+                    [&](const Finding& finding) { return follows_from_indentation(finding, fault); });
+  }
   for (const DecodingFault& fault : unreadable_values(crd)) {
     std::erase_if(findings, [&](const Finding& finding) { return depends_on(finding, fault); });
   }

@@ -84,7 +84,8 @@ Plan plan_of(const Request& request, bool spec_unchanged, const AnalysisOptions&
   }
   if (auto by_helm = deletion_by_helm(request)) {
     plan.counted.push_back(std::move(*by_helm));
-  } else if (request.proposed == nullptr && request.origin.stored_is_in_release) {
+  } else if (request.proposed == nullptr &&
+             (request.origin.stored_is_in_release || request.origin.is_in_crds_folder)) {
     plan.harmless = {harmless_change(changes::setting_changed, Proof::no_effect,
                                      "the CRD is removed from the chart, and Helm leaves it installed")};
   } else if (request.proposed == nullptr) {

@@ -32,7 +32,7 @@ struct ManifestOrigin {
   std::span<const YamlWarning> stored_yaml_warnings;
   /// The stored CRD is a part of the Helm release that is being upgraded.
   bool stored_is_in_release = false;
-  /// The proposed CRD comes from a chart's `crds/` folder.
+  /// The proposed CRD, or the one that is deleted, comes from a chart's `crds/` folder.
   bool is_in_crds_folder = false;
   /// The Kustomize patch that gives the proposed CRD a conversion webhook, if one was seen and not applied.
   std::string_view conversion_patch;

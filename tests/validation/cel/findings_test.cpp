@@ -212,5 +212,39 @@ TEST_CASE("a format that fails inside a combinator keeps the rules from running,
   CHECK(std::ranges::count(constraints_broken("{pattern: c}"), Severity::error, &Finding::severity) == 2);
 }
 
+TEST_CASE("a curly quote is named, with what makes one", "[cel]") {
+  const auto findings_with = [](std::string_view empty) {
+    return cel_findings(
+        fmt::format("{{type: string, x-kubernetes-validations: [{{rule: self != {}}}]}}", empty));
+  };
+  CHECK_THAT(findings_with("\u201d").at(0), has_text("curly quote") && has_text("gofmt"));
+  CHECK(findings_with("'\u201d'").empty());
+}
+
+TEST_CASE("from 1.37 a name has a size, and an older target is told so", "[cel]") {
+  const auto findings_on = [](int minor) {
+    Scenario scenario;
+    scenario.options.origin = AnalysisOptions::Origin::manifest;
+    scenario.options.target = Release{minor};
+    scenario.create(
+        Example::Part::root,
+        "{type: object, properties: {spec: {type: string}}, x-kubernetes-validations: [{rule: self.metadata.name.contains(self.metadata.name)}]}");
+    return scenario.verdict().findings;
+  };
+  CHECK(findings_on(37).empty());
+  CHECK_THAT(findings_on(36).at(0).fix, has_text("Or target Kubernetes 1.37"));
+  CHECK_THAT(
+      cel_findings("{type: string, x-kubernetes-validations: [{rule: self.contains(self)}]}", 36).at(0),
+      !has_text("Or target"));
+}
+
+TEST_CASE("1.37 runs a stored rule with includes(), and takes no new one", "[cel]") {
+  constexpr std::string_view schema =
+      "{type: array, maxItems: 9, items: {type: integer}, x-kubernetes-validations: [{rule: self.includes(2), message: needs 2}]}";
+  CHECK_THAT(cel_findings(schema, 37).at(0), has_text("1.38"));
+  CHECK(rule_violations(schema, "[1, 2]", {}, 37).empty());
+  CHECK_THAT(rule_violations(schema, "[1]", {}, 37).at(0), has_text("needs 2"));
+}
+
 }  // namespace
 }  // namespace crdgate::test

@@ -309,5 +309,20 @@ TEST_CASE("a CRD that does not prune loses nothing until it starts to") {
   CHECK(upgrade_findings(scenario) == "error preservation-ended . at .size");
 }
 
+TEST_CASE("a new version names the stored objects that are invalid under it") {
+  const auto findings_with_maximum = [](int maximum) {
+    VersionedScenario scenario(
+        {version("v1", both, true)},
+        {version("v1", both, true),
+         fmt::format(
+             "{{name: v2, served: true, schema: {{openAPIV3Schema: {{type: object, properties: {{id: {{type: string}}, size: {{type: integer, maximum: {}}}}}}}}}}}",
+             maximum)},
+        "[v1]");
+    return upgrade_findings(scenario);
+  };
+  CHECK(findings_with_maximum(2) == "warning constraint-tightened .size at .size");
+  CHECK(findings_with_maximum(3).empty());
+}
+
 }  // namespace
 }  // namespace crdgate::test

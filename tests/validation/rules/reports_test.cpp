@@ -94,5 +94,102 @@ TEST_CASE("a column can read only the metadata that exists") {
   CHECK(faults_with(".metadata.labels.anything").empty());
 }
 
+TEST_CASE("a column on a label needs a backslash before each dot of the key") {
+  Scenario scenario;
+  scenario.create(
+      Example::Part::version,
+      "{additionalPrinterColumns: [{name: A, type: string, jsonPath: .metadata.labels.app.example.com/team}]}");
+  CHECK_THAT(scenario.verdict().findings.at(0).fix, has_text(R"(.metadata.labels.app\.example\.com/team)"));
+  scenario.create(
+      Example::Part::version,
+      R"({additionalPrinterColumns: [{name: A, type: string, jsonPath: '.metadata.labels.app\.example\.com/team'}]})");
+  CHECK(scenario.summary().empty());
+}
+
+TEST_CASE("a block that is indented one level too far is one error") {
+  CHECK(faults_in_manifest(Example::Part::crd, "{metadata: {spec: {group: example.com}}, spec: null}") ==
+        Lines{"error unknown-field metadata.spec"});
+  constexpr std::string_view below_names =
+      "{versions: null, names: {versions: [{name: v1, served: true, storage: true}]}}";
+  CHECK(faults_in_manifest(Example::Part::spec, below_names) ==
+        Lines{"error unknown-field spec.names.versions"});
+  // With `versions` in its place too, the other one is only unknown, and hides nothing.
+  CHECK(faults_in_manifest(Example::Part::spec, "{scope: null, names: {versions: []}}").size() == 2);
+}
+
+TEST_CASE("an empty object that means something by being there is not said to lose values") {
+  const auto faults_with = [](std::string_view more_fields, std::string_view more_keywords) {
+    return faults_in_field("{type: object, properties: {gzip: {type: object}, " + std::string(more_fields) +
+                           "}, " + std::string(more_keywords) + "}");
+  };
+  CHECK(faults_with("", "") == Lines{"warning object-prunes-everything .spec.gzip"});
+  CHECK(faults_with("type: {type: string, enum: [Zstd]}", "") ==
+        Lines{"warning object-prunes-everything .spec.gzip"});
+  CHECK(faults_with("type: {type: string, enum: [Gzip]}", "").empty());
+  CHECK(faults_with("level: {type: integer}", "maxProperties: 1").empty());
+  CHECK(faults_with("level: {type: integer}", "oneOf: [{required: [gzip]}, {required: [level]}]").empty());
+  CHECK(faults_with("level: {type: integer}",
+                    "x-kubernetes-validations: [{rule: has(self.gzip) != has(self.level)}]")
+            .empty());
+}
+
+TEST_CASE("a template's empty metadata gets controller-gen's option as its fix") {
+  Scenario scenario;
+  scenario.create(Example::Part::field, "{type: object, properties: {metadata: {type: object}}}");
+  CHECK_THAT(scenario.verdict().findings.at(0).fix, has_text("generateEmbeddedObjectMeta"));
+}
+
+TEST_CASE("a version is not said to lack a field that it declares") {
+  const auto messages_with = [](const std::string& stored, const std::string& served) {
+    Scenario scenario;
+    const std::string head = "served: true, schema: {openAPIV3Schema: {type: object, properties: {a: ";
+    scenario.create(Example::Part::spec, "{versions: [{name: v1, storage: true, " + head + stored +
+                                             "}}}}, {name: v2, " + head + served + "}}}}]}");
+    std::string messages;
+    for (const Finding& finding : scenario.verdict().findings)
+      messages += finding.field + ": " + finding.message + '\n';
+    return messages;
+  };
+  CHECK_THAT(messages_with("{type: string}", "{type: integer}"),
+             has_text("has another type") && !has_text("cannot hold"));
+  CHECK_THAT(messages_with("{type: object, x-kubernetes-preserve-unknown-fields: true}",
+                           "{type: object, properties: {b: {type: string}}}"),
+             has_text(".a: \"v2\" keeps only a part") && !has_text(".a.b"));
+  CHECK_THAT(messages_with("{type: object, properties: {b: {type: string}, c: {type: string}}}",
+                           "{type: object, properties: {b: {type: string}}}"),
+             has_text(".a.c: \"v2\" cannot hold this field"));
+}
+
+TEST_CASE("self == oldSelf over a nullable field is a warning before 1.34") {
+  const auto faults_with = [](const std::string& rule, int minor) {
+    return faults_in_field(
+        "{type: object, required: [a, b], x-kubernetes-validations: [{rule: " + rule +
+            "}], properties: {b: {type: string, nullable: true},"
+            " a: {type: array, maxItems: 9, items: {type: object, properties: {c: {type: integer, nullable: true}}}}}}",
+        Release{minor});
+  };
+  CHECK(faults_with("oldSelf.a == self.a", 33) == Lines{"warning cel-immutable-with-null .spec"});
+  CHECK(faults_with("oldSelf.a == self.a", 34).empty());
+  CHECK(faults_with("size(oldSelf.a) == size(self.a)", 33).empty());
+}
+
+TEST_CASE("from 1.37 a set of objects is a warning") {
+  constexpr std::string_view set =
+      "{type: array, x-kubernetes-list-type: set, items: {type: object, x-kubernetes-map-type: atomic, properties: {a: {type: string}}}}";
+  CHECK(faults_in_field(set, Release{37}) == Lines{"warning set-of-objects .spec"});
+  CHECK(faults_in_field(set, Release{36}).empty());
+}
+
+TEST_CASE("a pattern in a branch of an int-or-string gets its right place as the fix") {
+  Scenario scenario;
+  scenario.create(
+      Example::Part::field,
+      "{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string, pattern: ^a$}]}");
+  CHECK_THAT(scenario.verdict().findings.at(0).fix, has_text("beside the anyOf"));
+  CHECK(faults_in_field(
+            "{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}], pattern: ^a$}")
+            .empty());
+}
+
 }  // namespace
 }  // namespace crdgate::test

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Since set_functions{30};
 constexpr Since list_extensions{35};
+constexpr Since includes_function{38};
 
 Value is_sorted_list(Call call) {
   const std::vector<Value> items = items_of(call.runtime, call[0]);
@@ -48,6 +49,16 @@ Value index_in_list(Call call) {
     }
   }
   return Value::integer(-1);
+}
+
+/// A receiver that is no list counts as its only item.
+Value includes_item(Call call) {
+  return Value::boolean(call[0].is(Kind::list) ? index_in_list<false>(call).as_int() >= 0
+                                               : equal(call.runtime, call[0], call[1]).is_true());
+}
+
+CallEstimate estimate_includes(const CallSite& site) {
+  return site.type(0).element != nullptr ? search_price.estimate(site) : CallEstimate{site.max(0)};
 }
 
 Value contains_all(Runtime& runtime, const Value& list, const Value& items) {
@@ -224,6 +235,8 @@ void add_lists(FunctionTable& table) {
   add("list<duration>.sum() -> duration", [](Call c) { return sum_from(Value::duration(0), c); });
   add("list<T>.indexOf(T) -> int", index_in_list<false>);
   add("list<T>.lastIndexOf(T) -> int", index_in_list<true>);
+  table.add("dyn.includes(dyn) -> bool", includes_function, {estimate_includes, search_price.actual},
+            includes_item);
   add_sets(table);
   add_list_extensions(table);
 }
