@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "validation/cel/ast.hpp"
 #include "validation/cel/value.hpp"
 #include "validation/model/schema.hpp"
 
@@ -42,12 +45,15 @@ struct FieldId {
 struct Question {
   enum class Topic { presence, value, size, expression };
 
+  bool has_subject_of(const Question& other) const;
+
   Topic topic;
   FieldId field;
-  /// For a value or a size: the comparison's sign, and the string or integer on its right.
+  /// For a value or a size: the comparison's sign, and the string or integer on its right. For `in`, a list
+  /// of them.
   std::string_view sign;
   Json constant;
-  /// The text of an expression that is not understood.
+  /// The text of an expression that is not understood. For a value or a size, it stands in for `field`.
   std::string text;
   /// The answers to try.
   Results answers = may_be::value;
@@ -57,7 +63,18 @@ struct Question {
 struct AllowedValues {
   /// Empty if it allows any.
   std::span<const Json> enumeration;
+  /// Of an integer, or of a string's length.
   CountRange range;
+};
+
+/// The item or entry that decides a loop, if its range has any: for `all`, one that is false, or else one
+/// that fails, or else any. So the loop has the result of this one item, and no answer about another applies
+/// to it.
+struct Witness {
+  const Expr* loop;
+  /// The names of the witnesses of the loops around it.
+  std::string scope;
+  std::string name;
 };
 
 /// The answers that define one case of a search.
@@ -77,6 +94,10 @@ class Assumptions {
   void assume(Question question, Results answer);
   void retract_last() { answered_.pop_back(); }
 
+  /// The witness of a loop, followed by those of a few other loops over the same `range`, in any rule of the
+  /// search. What a loop says of every item, it says of those too.
+  std::vector<const Witness*> witnesses(const std::string& range, const Expr& loop, const std::string& scope);
+
  private:
   Results possible_comparisons(const Question& question, const AllowedValues& allowed) const;
 
@@ -84,6 +105,8 @@ class Assumptions {
   std::vector<Question> answered_;
   std::optional<Question> open_;
   bool takes_first_answers_ = false;
+  std::map<std::string, std::deque<Witness>> witnesses_by_range_;
+  std::size_t witness_count_ = 0;
 };
 
 /// `left SIGN right`, given their order. Nothing if `sign` is no comparison.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
+#include <set>
+#include <utility>
 
 #include "validation/cel/parser.hpp"
 
@@ -101,9 +104,78 @@ bool fails_without(const OptionalRead& read, const ParsedRule& rule, std::span<c
   return search.run(classify) == SearchResult::found;
 }
 
+std::vector<const ParsedRule*> likeliest_premises(const ParsedRule& rule,
+                                                  std::span<const ParsedRule> premises, WorkMeter& meter) {
+  std::vector<std::pair<double, const ParsedRule*>> ranked;
+  for (const ParsedRule& premise : premises) {
+    meter.spend(1 + (rule.words.size() + premise.words.size()) / 8);
+    const double likeness = rule.likeness_to(premise);
+    if (likeness > 0 && runs_whenever(premise, rule)) ranked.emplace_back(-likeness, &premise);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), most_other_rules));
+  std::vector<const ParsedRule*> chosen;
+  std::ranges::transform(ranked, std::back_inserter(chosen), [](const auto& entry) { return entry.second; });
+  return chosen;
+}
+
+/// The canonical texts of the loops that lie in no other.
+void collect_loops(const Expr& expr, std::set<std::string>& texts) {
+  if (expr.is(Expr::Form::comprehension)) {
+    texts.insert(canonical_text(expr));
+    return;
+  }
+  for (const Expr& operand : expr.operands) collect_loops(operand, texts);
+}
+
+/// A loop that the rule has in common with a premise has the same result in both, which is all that matters.
+std::set<std::string> loops_in_common(const ParsedRule& rule, std::span<const ParsedRule* const> premises) {
+  std::set<std::string> common;
+  collect_loops(rule.ast.root, common);
+  if (common.empty()) return common;
+  std::set<std::string> of_premises;
+  for (const ParsedRule* premise : premises) collect_loops(premise->ast.root, of_premises);
+  std::erase_if(common, [&](const std::string& text) { return !of_premises.contains(text); });
+  return common;
+}
+
+bool follows_by_cases(const ParsedRule& rule, std::span<const ParsedRule* const> premises,
+                      Domain after_update, WorkMeter& meter) {
+  const std::set<std::string> opaque_loops = loops_in_common(rule, premises);
+  if (!opaque_loops.empty()) after_update.opaque_loops = &opaque_loops;
+  Domain as_stored = after_update;
+  as_stored.is_old_rule = true;
+  CaseSearch search(after_update, meter);
+  const auto is_counterexample = [&] {
+    const auto refuses = [&](const ParsedRule* premise) {
+      return (search.results_of(*premise, as_stored) & may_be::yes) == 0;
+    };
+    return search.results_of(rule) == may_be::yes || std::ranges::any_of(premises, refuses)
+               ? CaseVerdict::none_is_wanted
+               : CaseVerdict::undecided;
+  };
+  return search.run(is_counterexample) == SearchResult::none_exists;
+}
+
 }  // namespace
 
-ParsedRule::ParsedRule(const CelRule& source) : rule(&source), ast(parse(source.rule)) {}
+ParsedRule::ParsedRule(const CelRule& source) : rule(&source), ast(parse(source.rule)) {
+  for_each_expr(ast.root, [&](const Expr& expr) {
+    if (expr.is(Expr::Form::literal) && expr.constant->is(Kind::string))
+      words.push_back(expr.constant->text());
+    const bool is_loop_variable =
+        expr.is(Expr::Form::variable) && expr.name != "self" && expr.name != "oldSelf";
+    if (!expr.name.empty() && !expr.is_operator() && !is_loop_variable) words.push_back(expr.name);
+  });
+  std::ranges::sort(words);
+  words.erase(std::ranges::unique(words).begin(), words.end());
+}
+
+double ParsedRule::likeness_to(const ParsedRule& other) const {
+  const auto common = static_cast<double>(std::ranges::count_if(
+      words, [&](std::string_view word) { return std::ranges::binary_search(other.words, word); }));
+  return common / std::max(1.0, static_cast<double>(words.size() + other.words.size()) - common);
+}
 
 std::vector<ParsedRule> parse_rules(std::span<const CelRule* const> rules, WorkMeter& meter) {
   std::vector<ParsedRule> parsed;
@@ -121,24 +193,22 @@ std::vector<ParsedRule> parse_rules(std::span<const CelRule* const> rules, WorkM
 
 bool is_implied(const ParsedRule& rule, std::span<const ParsedRule> premises, const PruningView& stored_under,
                 const PruningView& own, ProofBudget& budget) {
-  const Domain after_update{stored_under, own};
-  const Domain as_stored{.stored_under = stored_under, .own = own, .is_old_rule = true};
-  CaseSearch search(after_update, budget.meter());
-  const auto is_counterexample = [&] {
-    if (search.results_of(rule) == may_be::yes) return CaseVerdict::none_is_wanted;
-    for (const ParsedRule& premise : premises.first(std::min(premises.size(), most_other_rules))) {
-      if (runs_whenever(premise, rule) && (search.results_of(premise, as_stored) & may_be::yes) == 0) {
-        return CaseVerdict::none_is_wanted;
-      }
-    }
-    return CaseVerdict::undecided;
-  };
-  return budget.attempt([&] { return search.run(is_counterexample) == SearchResult::none_exists; });
+  return budget.attempt([&] {
+    WorkMeter& meter = budget.meter();
+    const std::vector<const ParsedRule*> chosen = likeliest_premises(rule, premises, meter);
+    const std::string text = canonical_text(rule.ast.root);
+    const auto says_the_same = [&](const ParsedRule* premise) {
+      meter.spend(premise->rule->rule.size() / 4);
+      return canonical_text(premise->ast.root) == text;
+    };
+    return std::ranges::any_of(chosen, says_the_same) ||
+           follows_by_cases(rule, chosen, {stored_under, own}, meter);
+  });
 }
 
 bool refuses_every_value(const ParsedRule& rule, const PruningView& own, ProofBudget& budget) {
   WorkMeter& meter = budget.meter();
-  const Domain domain{.stored_under = own, .own = own, .old_self_is_self = true, .trusts_limits = true};
+  const Domain domain{.stored_under = own, .own = own, .old_self_is_self = true};
   // Most rules pass the first case, which one evaluation reaches. The search takes one for each question.
   Assumptions first_case;
   first_case.take_first_answers();
@@ -158,11 +228,7 @@ bool refuses_every_value(const ParsedRule& rule, const PruningView& own, ProofBu
 std::vector<OptionalRead> unguarded_reads(const ParsedRule& rule, std::span<const ParsedRule> siblings,
                                           const PruningView& own, ProofBudget& budget) {
   WorkMeter& meter = budget.meter();
-  const Domain domain{.stored_under = own,
-                      .own = own,
-                      .is_for_proof = false,
-                      .old_self_is_self = true,
-                      .trusts_limits = true};
+  const Domain domain{.stored_under = own, .own = own, .is_for_proof = false, .old_self_is_self = true};
   Assumptions nothing;
   PartialEvaluator survey(domain, rule.old_self_is_optional(), nothing, meter);
   budget.attempt([&] { return survey.truth(rule.ast.root); });

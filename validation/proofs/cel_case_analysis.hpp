@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "validation/proofs/cel_partial_evaluator.hpp"
@@ -23,15 +24,20 @@ struct ParsedRule {
   bool is_transition_rule() const { return find_old_self(ast.root) != nullptr; }
   bool old_self_is_optional() const { return rule->optional_old_self.value_or(false); }
 
+  /// The share of their words that two rules have in common, from 0 to 1.
+  double likeness_to(const ParsedRule& other) const;
+
   const CelRule* rule;
   Ast ast;
+  /// Its fields, functions and strings. Sorted, with no repeats.
+  std::vector<std::string_view> words;
 };
 
 /// The rules that can be parsed.
 std::vector<ParsedRule> parse_rules(std::span<const CelRule* const> rules, WorkMeter& meter);
 
 /// Whether a rule of `own` is true for every value that `stored_under` could store and that meets its
-/// `premises`.
+/// `premises`. Only the few that are most like the rule are used.
 bool is_implied(const ParsedRule& rule, std::span<const ParsedRule> premises, const PruningView& stored_under,
                 const PruningView& own, ProofBudget& budget);
 

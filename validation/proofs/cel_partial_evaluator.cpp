@@ -35,6 +35,25 @@ Results only_if(bool condition, Results results) {
   return condition ? results : 0;
 }
 
+/// `&&` with `deciding` false, or `||` with `deciding` true. In CEL such an operand wins over an error in any
+/// other.
+template <typename Operands, typename ResultsOf>
+Results join(const Operands& operands, Results deciding, const ResultsOf& results_of) {
+  Results undecided = may_be::value ^ deciding;
+  Results results = 0;
+  for (const auto& operand : operands) {
+    const Results one = results_of(operand);
+    if (one == deciding) return deciding;
+    undecided &= one;
+    results |= one & (deciding | may_be::any_error);
+  }
+  return results | undecided;
+}
+
+bool unwraps(const Expr& loop) {
+  return loop.macro == Macro::opt_map || loop.macro == Macro::opt_flat_map;
+}
+
 bool is_comparison(const Expr& expr) {
   return expr.is(ExprForm::call) && compare_by_sign(expr.name, std::strong_ordering::equal).has_value();
 }
@@ -51,11 +70,43 @@ bool looks_boolean(const Expr& expr) {
          is_comparison(expr) || (expr.is(ExprForm::literal) && expr.constant->is(Kind::boolean));
 }
 
+/// Whether the expression hands on a value from elsewhere. That may be a null, or have a dynamic type, even
+/// where the type checker lets it stand for a boolean.
+bool passes_a_value_on(const Expr& expr) {
+  return expr.is(ExprForm::variable) || expr.is(ExprForm::select) || expr.is(ExprForm::index) ||
+         expr.is(ExprForm::conditional) || expr.is_call("dyn") || expr.is_call("value") ||
+         expr.is_call("orValue");
+}
+
 std::optional<std::int64_t> integer_in(const Expr& expr) {
   if (!expr.is(ExprForm::literal) || !expr.constant->is(Kind::integer)) return std::nullopt;
   const std::int64_t number = expr.constant->as_int();
   return number > -largest_known_integer && number < largest_known_integer ? std::optional(number)
                                                                            : std::nullopt;
+}
+
+/// A string, a known integer, or a list of one or the other that is not empty. Null for anything else.
+Json constant_in(const Expr& expr) {
+  if (const auto number = integer_in(expr)) return *number;
+  if (expr.is(ExprForm::literal) && expr.constant->is(Kind::string)) return expr.constant->text();
+  if (!expr.is(ExprForm::list)) return {};
+  Json list;
+  for (const Expr& operand : expr.operands) {
+    Json item = constant_in(operand);
+    const bool is_like_the_first = list.is_null() || item.kind() == list.items().front().kind();
+    if (item.is_null() || item.is_array() || !is_like_the_first) return {};
+    list.push(std::move(item));
+  }
+  return list;
+}
+
+bool is_about_strings(const Question& question) {
+  return (question.constant.is_array() ? question.constant.items().front() : question.constant).is_string();
+}
+
+/// The sign that compares the same two operands in the other order.
+std::string_view mirrored(std::string_view sign) {
+  return sign == "<" ? ">" : sign == "<=" ? ">=" : sign == ">" ? "<" : sign == ">=" ? "<=" : sign;
 }
 
 /// Whether two expressions are the same once `oldSelf` is read as `self`.
@@ -102,14 +153,25 @@ PartialEvaluator::PartialEvaluator(const Domain& domain, bool old_self_is_option
 Results PartialEvaluator::truth(const Expr& expr) {
   if (expr.is(ExprForm::conditional)) return conditional(expr, true).results;
   const bool was_in_doubt = assumptions_.has_open_question();
-  const Results results = evaluate(expr).results;
-  // In a loop, the same text has another value for each item, so a proof cannot assume one answer for it.
-  const bool is_one_value = loop_depth_ == 0 || !domain_.is_for_proof;
-  if ((results & may_be::value) != may_be::value || is_logical(expr) || !is_one_value) return results;
+  const Partial value = evaluate(expr);
+  const Results results = value.results | only_if(may_be_no_boolean(expr, value), may_be::error);
+  if ((results & may_be::value) != may_be::value || is_logical(expr)) return results;
   if (!was_in_doubt && assumptions_.has_open_question()) return results;
-  Question question{.topic = Question::Topic::expression, .text = to_text(expr), .answers = results};
-  meter_.spend(question.text.size() / 4);
-  return assumptions_.ask(std::move(question)) & results;
+  return assumptions_.ask({.topic = Question::Topic::expression, .text = text_of(expr), .answers = results}) &
+         results;
+}
+
+bool PartialEvaluator::may_be_no_boolean(const Expr& expr, const Partial& value) const {
+  return domain_.is_for_proof && passes_a_value_on(expr) &&
+         (value.results & may_be::value) == may_be::value &&
+         !(value.place && value.place->has_type("boolean"));
+}
+
+/// In a loop the same words have another value for each item, so the text names the item.
+std::string PartialEvaluator::text_of(const Expr& expr) {
+  std::string text = domain_.is_for_proof ? canonical_text(expr, aliases_) : to_text(expr);
+  meter_.spend(text.size() / 4);
+  return text;
 }
 
 PartialEvaluator::Partial PartialEvaluator::evaluate(const Expr& expr) {
@@ -117,6 +179,7 @@ PartialEvaluator::Partial PartialEvaluator::evaluate(const Expr& expr) {
   switch (expr.form) {
     case ExprForm::literal:
       if (expr.constant->is(Kind::boolean)) return {truth_of(expr.constant->as_bool())};
+      if (expr.constant->is(Kind::string)) return {.text = expr.constant->text()};
       return {.integer = integer_in(expr)};
     case ExprForm::variable: return variable(expr);
     case ExprForm::select:
@@ -141,6 +204,16 @@ PartialEvaluator::Partial PartialEvaluator::member(const Expr& expr) {
   const Partial object = evaluate(expr.operands[0]);
   if (!includes(object.results, may_be::value)) return {object.results};
   const bool is_optional = object.is_optional || expr.is_optional;
+  const auto answer = [&](Results present) {
+    return Partial{static_cast<Results>(present | errors_in(object.results))};
+  };
+  if (object.is_optional && object.filled == may_be::no) {
+    return expr.is(ExprForm::has)
+               ? answer(may_be::no)
+               : Partial{.results = object.results, .is_optional = true, .filled = may_be::no};
+  }
+  if (expr.is(ExprForm::has) && object.place && always_has_key(*object.place, expr.name))
+    return answer(object.filled);
   const std::optional<std::string> key = unescape_name(expr.name);
   const Schema* declared = key && object.place && object.place->has_type("object")
                                ? object.place->own.schema().property(*key)
@@ -154,7 +227,7 @@ PartialEvaluator::Partial PartialEvaluator::member(const Expr& expr) {
   const FieldId id{parent.root, declared};
   const Results present = only_if(includes(object.filled, may_be::yes), presence(parent, *key, id)) |
                           (object.filled & may_be::no);
-  if (expr.is(ExprForm::has)) return {static_cast<Results>(present | errors_in(object.results))};
+  if (expr.is(ExprForm::has)) return answer(present);
   Partial field{.results = errors_in(object.results), .is_optional = is_optional};
   if (const auto stored_under = parent.stored_under.member(*key)) {
     field.place = Place{parent.root, *stored_under, *parent.own.member(*key)};
@@ -166,6 +239,16 @@ PartialEvaluator::Partial PartialEvaluator::member(const Expr& expr) {
     optional_reads_.push_back({&expr, id});
   }
   return field;
+}
+
+bool PartialEvaluator::always_has_key(const Place& map, std::string_view key) {
+  const auto is_map = [](const PruningView& view) {
+    const Schema& schema = view.schema();
+    return schema.properties.empty() && schema.additional_properties &&
+           !schema.additional_properties->nullable;
+  };
+  return map.has_type("object") && is_map(map.stored_under) && is_map(map.own) && !map.own.is_resource() &&
+         StoredValues(map.stored_under).presence_of(key, meter_) == Presence::always;
 }
 
 Results PartialEvaluator::presence(const Place& object, std::string_view name, FieldId id) {
@@ -193,18 +276,15 @@ PartialEvaluator::Partial PartialEvaluator::index(const Expr& expr) {
   element.is_optional = operands[0].is_optional || expr.is_optional;
   element.filled = element.is_optional ? may_be::value : may_be::yes;
   if (!domain_.is_for_proof && operands[0].filled == may_be::yes)
-    element.place = element_of(operands[0], expr);
+    element.place = element_of(operands[0], nullptr);
   return element;
 }
 
-/// An item of a list, or a value of a map. In a proof it gets a root of its own, named after the loop `user`.
-/// No answer about any other value then applies to it, so it is an arbitrary item, and what follows for it
-/// follows for every item.
 std::optional<PartialEvaluator::Place> PartialEvaluator::element_of(const Partial& container,
-                                                                    const Expr& user) const {
+                                                                    const void* root) {
   if (!container.place) return std::nullopt;
-  const auto& [root, stored_under, own] = *container.place;
-  const void* own_root = domain_.is_for_proof ? &user : root;
+  const auto& [container_root, stored_under, own] = *container.place;
+  const void* own_root = root != nullptr ? root : container_root;
   std::optional<Place> element;
   if (container.place->has_type("array")) {
     element = Place{own_root, stored_under.items(), own.items()};
@@ -214,18 +294,8 @@ std::optional<PartialEvaluator::Place> PartialEvaluator::element_of(const Partia
   return element && !element->stored_under.schema().nullable ? element : std::nullopt;
 }
 
-/// `&&` with `deciding` false, or `||` with `deciding` true. In CEL such an operand wins over an error in any
-/// other.
 Results PartialEvaluator::junction(const Expr& expr, Results deciding) {
-  Results undecided = may_be::value ^ deciding;
-  Results results = 0;
-  for (const Expr& operand : expr.operands) {
-    const Results one = truth(operand);
-    if (one == deciding) return deciding;
-    undecided &= one;
-    results |= one & (deciding | may_be::any_error);
-  }
-  return results | undecided;
+  return join(expr.operands, deciding, [&](const Expr& operand) { return truth(operand); });
 }
 
 PartialEvaluator::Partial PartialEvaluator::conditional(const Expr& expr, bool is_boolean) {
@@ -249,6 +319,10 @@ PartialEvaluator::Partial PartialEvaluator::call(const Expr& expr) {
                                  only_if(includes(inner, may_be::no), may_be::yes))};
   }
   if (is_comparison(expr)) return comparison(expr);
+  if (expr.is_call("in") && domain_.is_for_proof) {
+    if (const auto answers = compare_with_constant(expr.operands[0], expr.name, expr.operands[1]))
+      return {*answers};
+  }
   if (expr.is_method &&
       (expr.name == "hasValue" || expr.name == "value" || expr.name == "orValue" || expr.name == "or")) {
     return optional_method(expr);
@@ -259,6 +333,10 @@ PartialEvaluator::Partial PartialEvaluator::call(const Expr& expr) {
   std::vector<Partial> operands;
   operands.reserve(expr.operands.size());
   for (const Expr& operand : expr.operands) operands.push_back(evaluate(operand));
+  if (expr.is_call("size") && operands.size() == 1 && operands[0].is_empty &&
+      errors_in(operands[0].results) == 0) {
+    return {.integer = 0};
+  }
   if (expr.is_call("+") && operands[0].integer && operands[1].integer) {
     return {.integer = *operands[0].integer + *operands[1].integer};
   }
@@ -295,6 +373,11 @@ PartialEvaluator::Partial PartialEvaluator::comparison(const Expr& expr) {
   const bool of_booleans = looks_boolean(left) || looks_boolean(right);
   const auto operand = [&](const Expr& side) {
     if (!of_booleans) return evaluate(side);
+    // `null == true` and `null == false` are both false.
+    if (const Partial value = passes_a_value_on(side) ? evaluate(side) : Partial();
+        may_be_no_boolean(side, value)) {
+      return Partial{value.results};
+    }
     const Results results = truth(side);
     const bool is_known = results == may_be::yes || results == may_be::no;
     return Partial{.results = results,
@@ -304,50 +387,82 @@ PartialEvaluator::Partial PartialEvaluator::comparison(const Expr& expr) {
   if (operands[0].integer && operands[1].integer) {
     return {truth_of(*compare_by_sign(expr.name, *operands[0].integer <=> *operands[1].integer))};
   }
+  if (operands[0].text && operands[1].text)
+    return {truth_of(*compare_by_sign(expr.name, *operands[0].text <=> *operands[1].text))};
   const Results unknown = strict(operands).results;
   if (!includes(unknown, may_be::value)) return {unknown};
   const Results errors = errors_in(operands[0].results | operands[1].results);
   if (const auto order = domain_.old_self_is_self ? order_if_unchanged(left, right) : std::nullopt) {
     return {static_cast<Results>(truth_of(*compare_by_sign(expr.name, *order)) | errors)};
   }
-  const auto answers = compare_with_constant(left, expr.name, right);
-  return {answers ? static_cast<Results>(*answers | errors) : unknown};
+  const auto answers = left.is(ExprForm::literal) ? compare_with_constant(right, mirrored(expr.name), left)
+                                                  : compare_with_constant(left, expr.name, right);
+  return {answers.value_or(unknown)};
 }
 
-/// For `x SIGN 5`, `size(x) SIGN 5` and `x == 'a'`, where `x` is a value of the object.
+/// For `x SIGN 5`, `size(x) SIGN 5`, `x == 'a'` and `x in ['a', 'b']`.
 std::optional<Results> PartialEvaluator::compare_with_constant(const Expr& subject, std::string_view sign,
                                                                const Expr& constant) {
   const bool is_size = subject.is_call("size") && subject.operands.size() == 1;
   const Expr& named = is_size ? subject.operands[0] : subject;
-  if (!constant.is(ExprForm::literal) || !qualified_name(named)) return std::nullopt;
+  Question question{.topic = is_size ? Question::Topic::size : Question::Topic::value,
+                    .sign = sign,
+                    .constant = constant_in(constant)};
+  if (question.constant.is_null() || question.constant.is_array() != (sign == "in")) return std::nullopt;
+  const bool of_strings = is_about_strings(question);
+  if (of_strings && (is_size || (sign != "==" && sign != "!=" && sign != "in"))) return std::nullopt;
+  if (!domain_.is_for_proof && !qualified_name(named)) return std::nullopt;
+  // Each constant is a candidate, which is compared with each other one.
+  meter_.spend(question.constant.items().size() * question.constant.items().size() / 8);
+
   const Partial value = evaluate(named);
-  if (!value.place || value.is_optional) return std::nullopt;
-  const Place& place = *value.place;
+  if (!includes(value.results, may_be::value)) return value.results;
+  if (value.is_optional) return std::nullopt;
+  if (const auto answers = value.place ? ask_about_place(*value.place, question) : std::nullopt)
+    return *answers | errors_in(value.results);
+  // A size is always an integer, and a value of any type is one of the listed strings or none.
+  if (!domain_.is_for_proof || !(is_size || (of_strings && sign == "in"))) return std::nullopt;
+  return ask_about_text(named, is_size ? value.results | may_be::error : value.results, std::move(question));
+}
+
+/// Nothing if the value at the place is not of the type that the comparison is for.
+std::optional<Results> PartialEvaluator::ask_about_place(const Place& place, Question question) {
   const bool is_text = place.has_type("string") && place.own.schema().format.empty();
   const bool has_size = is_text || place.has_type("array") || place.own.schema().additional_properties;
-
-  Question question{
-      .topic = is_size ? Question::Topic::size : Question::Topic::value, .field = place.id(), .sign = sign};
-  if (const auto number = integer_in(constant); number && (is_size ? has_size : place.has_type("integer"))) {
-    question.constant = *number;
-  } else if (!is_size && is_text && constant.constant->is(Kind::string) && (sign == "==" || sign == "!=")) {
-    question.constant = constant.constant->text();
-  } else {
-    return std::nullopt;
-  }
+  const bool fits = question.topic == Question::Topic::size ? has_size
+                    : is_about_strings(question)            ? is_text
+                                                            : place.has_type("integer");
+  if (!fits) return std::nullopt;
+  question.field = place.id();
   const AllowedValues allowed = allowed_at(place, question.topic);
+  meter_.spend(allowed.enumeration.size() / 8);
   return assumptions_.ask(std::move(question), allowed);
 }
 
+/// A comparison of something that is known only by its text. `results` tells whether that can fail.
+Results PartialEvaluator::ask_about_text(const Expr& subject, Results results, Question question) {
+  const bool is_size = question.topic == Question::Topic::size;
+  question.text = text_of(subject);
+  const Results exists = errors_in(results) == 0
+                             ? may_be::yes
+                             : assumptions_.ask({.topic = Question::Topic::expression,
+                                                 .text = (is_size ? "@size " : "@value ") + question.text,
+                                                 .answers = may_be::yes | may_be::error});
+  if (!includes(exists, may_be::yes)) return exists;
+  return errors_in(exists) | assumptions_.ask(std::move(question),
+                                              is_size ? AllowedValues{.range = {.min = 0}} : AllowedValues());
+}
+
+/// A value that only a new default brings need not meet these limits. The change of that default is tried on
+/// the objects, with every rule that sees it.
 AllowedValues PartialEvaluator::allowed_at(const Place& place, Question::Topic topic) {
-  const bool is_size = topic == Question::Topic::size;
-  if (!domain_.trusts_limits) return is_size ? AllowedValues{.range = {.min = 0}} : AllowedValues();
   const StoredValues values(place.stored_under);
-  if (!is_size) return {place.stored_under.schema().enumeration, implied_integers(values, meter_)};
   const auto count = place.has_type("string")  ? &Bounds::length
                      : place.has_type("array") ? &Bounds::item_count
                                                : &Bounds::property_count;
-  return {.range = implied_count(values, count, meter_)};
+  if (topic == Question::Topic::size) return {.range = implied_count(values, count, meter_)};
+  return {place.stored_under.schema().enumeration,
+          place.has_type("string") ? implied_count(values, count, meter_) : implied_integers(values, meter_)};
 }
 
 /// For the loops by which rules count the members of a union: `[has(self.a), has(self.b)].filter(x, x ==
@@ -371,39 +486,97 @@ PartialEvaluator::Partial PartialEvaluator::loop(const Expr& expr) {
   }
   const Partial range = evaluate(expr.range());
   if (!includes(range.results, may_be::value)) return {range.results};
-  const bool unwraps = expr.macro == Macro::opt_map || expr.macro == Macro::opt_flat_map;
-  const bool binds_keys =
-      !unwraps && !expr.has_two_variables() && !(range.place && range.place->has_type("array"));
-  const Partial item{.place = unwraps ? range.place : binds_keys ? std::nullopt : element_of(range, expr)};
+  return domain_.is_for_proof ? loop_over_witnesses(expr, range) : loop_over_one_item(expr, range);
+}
 
+void PartialEvaluator::declare_variables(const Expr& loop, const Partial& range, const void* root) {
+  const bool binds_keys = !loop.has_two_variables() && !(range.place && range.place->has_type("array"));
+  const Partial item{.place = unwraps(loop) ? range.place
+                              : binds_keys  ? std::nullopt
+                                            : element_of(range, root)};
+  scope_.emplace_back(loop.variables[0], loop.has_two_variables() ? Partial() : item);
+  if (loop.has_two_variables()) scope_.emplace_back(loop.variables[1], item);
+}
+
+PartialEvaluator::Partial PartialEvaluator::loop_over_one_item(const Expr& expr, const Partial& range) {
   const std::size_t outer_size = scope_.size();
-  scope_.emplace_back(expr.variables[0], expr.has_two_variables() ? Partial() : item);
-  if (expr.has_two_variables()) scope_.emplace_back(expr.variables[1], item);
-  ++loop_depth_;
+  declare_variables(expr, range, nullptr);
   const bool has_item = includes(range.filled, may_be::yes);
   const Results kept = !has_item ? 0 : expr.predicate() != nullptr ? truth(*expr.predicate()) : may_be::yes;
   Results errors = errors_in(range.results | kept);
   if (expr.transform() != nullptr && includes(kept, may_be::yes))
     errors |= errors_in(evaluate(*expr.transform()).results);
-  --loop_depth_;
   scope_.resize(outer_size);
 
-  const bool may_be_empty = domain_.is_for_proof || includes(range.filled, may_be::no);
-  if (!range.place) errors |= unknown_error();
-  if (expr.macro == Macro::all || expr.macro == Macro::exists ||
-      (expr.macro == Macro::exists_one && !domain_.is_for_proof)) {
+  const bool may_be_empty = includes(range.filled, may_be::no);
+  if (expr.macro == Macro::all || expr.macro == Macro::exists || expr.macro == Macro::exists_one)
     return {static_cast<Results>(kept | errors | only_if(may_be_empty, truth_of(expr.macro == Macro::all)))};
-  }
   const bool can_succeed = may_be_empty || includes(kept, may_be::value);
-  Partial result{
-      .results = static_cast<Results>(only_if(can_succeed, may_be::value) | errors | unknown_error()),
-      .is_optional = unwraps,
-      .filled = may_be::value};
-  if (expr.macro == Macro::filter && !domain_.is_for_proof) {
+  Partial result{.results = static_cast<Results>(only_if(can_succeed, may_be::value) | errors),
+                 .is_optional = unwraps(expr),
+                 .filled = may_be::value};
+  if (expr.macro == Macro::filter) {
     result.place = range.place;
     result.filled = (kept & may_be::value) | (range.filled & may_be::no);
   }
   return result;
+}
+
+/// `all` is `&&` over the witnesses of its range, and `exists` is `||`. The witness of `exists_one` or
+/// `filter` is an item that fails, or else one that is true: if it is false, so are all.
+PartialEvaluator::Partial PartialEvaluator::loop_over_witnesses(const Expr& expr, const Partial& range) {
+  const bool is_junction = expr.macro == Macro::all || expr.macro == Macro::exists;
+  const bool is_understood = is_junction || expr.macro == Macro::exists_one || expr.macro == Macro::filter;
+  if (!is_understood || (domain_.opaque_loops != nullptr && domain_.opaque_loops->contains(text_of(expr))))
+    return {.results = may_be::value | may_be::error, .is_optional = unwraps(expr), .filled = may_be::value};
+
+  const Results filled = has_items(expr.range(), range);
+  Results results =
+      errors_in(filled) | only_if(includes(filled, may_be::no), truth_of(expr.macro == Macro::all));
+  if (includes(filled, may_be::yes)) {
+    std::string scope;
+    for (const Alias& alias : aliases_) scope += alias.name;
+    const std::vector<const Witness*> items = assumptions_.witnesses(text_of(expr.range()), expr, scope);
+    const auto predicate = [&](const Witness* item) { return predicate_for(expr, range, *item); };
+    const Results of_items = is_junction ? join(items, truth_of(expr.macro == Macro::exists), predicate)
+                                         : predicate(items.front());
+    // That one item is true does not tell how many are.
+    results |= of_items | only_if(!is_junction && includes(of_items, may_be::yes), may_be::no);
+  }
+  if (expr.macro != Macro::filter) return {results};
+  return {.results = static_cast<Results>(errors_in(results) |
+                                          only_if(includes(results, may_be::value), may_be::value)),
+          .is_empty = !includes(results, may_be::yes)};
+}
+
+/// Whether the range of a loop has an item, or fails.
+Results PartialEvaluator::has_items(const Expr& expr, const Partial& range) {
+  const Results errors = errors_in(range.results);
+  if (range.is_empty) return may_be::no | errors;
+  if (range.place && !range.is_optional && !range.place->has_type("string")) {
+    const auto answers =
+        ask_about_place(*range.place, {.topic = Question::Topic::size, .sign = ">", .constant = 0});
+    if (answers) return *answers | errors;
+  }
+  return assumptions_.ask({.topic = Question::Topic::expression,
+                           .text = "@items " + text_of(expr),
+                           .answers = may_be::value | may_be::error});
+}
+
+Results PartialEvaluator::predicate_for(const Expr& loop, const Partial& range, const Witness& witness) {
+  const std::size_t outer_variables = scope_.size();
+  const std::size_t outer_aliases = aliases_.size();
+  declare_variables(loop, range, &witness);
+  if (loop.has_two_variables()) {
+    aliases_.push_back({loop.variables[0], witness.name + "key"});
+    aliases_.push_back({loop.variables[1], witness.name + "value"});
+  } else {
+    aliases_.push_back({loop.variables[0], witness.name});
+  }
+  const Results results = truth(*loop.predicate());
+  scope_.resize(outer_variables);
+  aliases_.resize(outer_aliases);
+  return results;
 }
 
 }  // namespace crdgate::cel

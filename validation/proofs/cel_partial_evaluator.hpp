@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "validation/document/work_meter.hpp"
 #include "validation/model/pruning_view.hpp"
 #include "validation/proofs/cel_assumptions.hpp"
+#include "validation/proofs/cel_canonical_text.hpp"
 
 // Assumes: the object was stored under a known schema, and gives the answers in `Assumptions`.
 // Concludes: which of true, false and an error the rule can give. The set may be too large, but never too
@@ -19,7 +22,8 @@ namespace crdgate::cel {
 
 /// The objects that a rule is reasoned about.
 struct Domain {
-  /// The schema of `self` in the CRD that the objects were stored under. It tells which fields they can have.
+  /// The schema of `self` in the CRD that the objects were stored under. It tells which fields they can have,
+  /// and their enums and bounds.
   PruningView stored_under;
   /// The schema of `self` in the CRD that has the rule. It gives the types and the defaults.
   PruningView own;
@@ -30,8 +34,8 @@ struct Domain {
   bool is_old_rule = false;
   /// The write leaves the object as it is.
   bool old_self_is_self = false;
-  /// The objects are taken to meet the enums and bounds of `stored_under`.
-  bool trusts_limits = false;
+  /// The canonical texts of loops that a proof does not look into. May be null.
+  const std::set<std::string>* opaque_loops = nullptr;
 };
 
 /// A read of a field that may be absent.
@@ -69,15 +73,21 @@ class PartialEvaluator {
   struct Partial {
     Results results = may_be::value;
     std::optional<Place> place;
+    /// The value, if it is known and cannot be an error.
     std::optional<std::int64_t> integer;
+    std::optional<std::string_view> text;
     bool is_optional = false;
     /// Whether an optional has a value, or a filter has kept the list's one item.
     Results filled = may_be::yes;
+    /// It is a list with no items, unless it is an error.
+    bool is_empty = false;
   };
 
   Partial evaluate(const Expr& expr);
+  bool may_be_no_boolean(const Expr& expr, const Partial& value) const;
   Partial variable(const Expr& expr) const;
   Partial member(const Expr& expr);
+  bool always_has_key(const Place& map, std::string_view key);
   Results presence(const Place& object, std::string_view name, FieldId id);
   Partial index(const Expr& expr);
   Results junction(const Expr& expr, Results deciding);
@@ -88,10 +98,19 @@ class PartialEvaluator {
   Partial comparison(const Expr& expr);
   std::optional<Results> compare_with_constant(const Expr& subject, std::string_view sign,
                                                const Expr& constant);
+  std::optional<Results> ask_about_place(const Place& place, Question question);
+  Results ask_about_text(const Expr& subject, Results results, Question question);
   AllowedValues allowed_at(const Place& place, Question::Topic topic);
   std::optional<Partial> count_true_items(const Expr& loop);
   Partial loop(const Expr& expr);
-  std::optional<Place> element_of(const Partial& container, const Expr& user) const;
+  Partial loop_over_one_item(const Expr& expr, const Partial& range);
+  Partial loop_over_witnesses(const Expr& expr, const Partial& range);
+  Results has_items(const Expr& expr, const Partial& range);
+  void declare_variables(const Expr& loop, const Partial& range, const void* root);
+  Results predicate_for(const Expr& loop, const Partial& range, const Witness& witness);
+  std::string text_of(const Expr& expr);
+  /// An item of a list, or a value of a map. It keeps the container's root if `root` is null.
+  static std::optional<Place> element_of(const Partial& container, const void* root);
   /// What an operation that is not understood may add to its results.
   Results unknown_error() const { return domain_.is_for_proof ? may_be::error : 0; }
 
@@ -99,7 +118,8 @@ class PartialEvaluator {
   Assumptions& assumptions_;
   WorkMeter& meter_;
   std::vector<std::pair<std::string_view, Partial>> scope_;
-  std::size_t loop_depth_ = 0;
+  /// In a proof, the witness that each variable of the enclosing loops stands for.
+  std::vector<Alias> aliases_;
   FieldId watched_;
   std::vector<OptionalRead> optional_reads_;
 };

@@ -41,6 +41,7 @@ class CelReads {
   bool tests_presence_of(Steps steps) const;
   /// Whether the rule reads the value at `steps`, a part of it, or the whole of a value that holds it.
   bool includes(Steps steps) const;
+  const std::vector<Read>& all() const { return reads_; }
 
  private:
   std::vector<Read> reads_;
