@@ -492,7 +492,8 @@ inline constexpr Rule cel_rule_changed{
     "A CEL rule is added or changed.",
     "An object that breaks it cannot be restored. "
     "It is also frozen if the rule fails with an error, uses `oldSelf` or stands on the root, "
-    "and before 1.30 always: it cannot lose a finalizer, and its controller cannot write its status.",
+    "and before 1.30 always: it cannot lose a finalizer, and its controller cannot write its status. "
+    "A rule such as `self == oldSelf` leaves objects valid, and refuses their edits.",
     {.bad = R"(
 type: integer
 x-kubernetes-validations:
@@ -770,7 +771,8 @@ inline constexpr Rule subresource_changed{
     Severity::warning,
     "A subresource or a selectable field is dropped, or the status subresource is switched on.",
     "Clients that use what was dropped get an error. "
-    "With the status subresource on, a controller that writes status with the whole object is ignored.",
+    "With the status subresource on, a controller that writes status with the whole object is ignored. "
+    "In an author's check, a dropped subresource is an error.",
     {.part = Part::version,
      .bad = "subresources: {}",
      .good = "subresources: {status: {}}",

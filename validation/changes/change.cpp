@@ -8,7 +8,7 @@ namespace crdgate {
 
 Section Change::section() const {
   if (harmless_kind != nullptr) return harmless_kind->section;
-  return risk == Risk::changes_behaviour ? Section::behaviour : Section::breaking;
+  return risk == Risk::changes_behaviour && !ends_subresource ? Section::behaviour : Section::breaking;
 }
 
 std::string Change::describe() const {
@@ -31,7 +31,8 @@ std::string Change::describe() const {
 }
 
 std::vector<Step> Change::steps() const {
-  if (node == nullptr) return steps_of_scale_path(subject);
+  if (constraint == Constraint(ServerCheck::scale)) return steps_of_scale_path(subject);
+  if (node == nullptr) return detached_steps;
   std::vector<Step> steps = node->steps_from(node->root());
   if (constraint == Constraint(Keyword::required)) steps.push_back({Step::Kind::member, subject});
   return steps;

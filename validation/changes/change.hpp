@@ -61,7 +61,7 @@ struct Change {
   Section section() const;
   /// `what`, with its route.
   std::string describe() const;
-  /// The way from the root of a resource to the field. Only for a change that objects are scanned for.
+  /// The way from the root of a resource to the field. Only for a risky change of a schema or a scale path.
   std::vector<Step> steps() const;
 
   const Rule* rule = nullptr;
@@ -81,17 +81,27 @@ struct Change {
   /// For a change that hits every object alike, as in "2 stored objects would be deleted with the CRD".
   std::string_view outcome;
   KeywordChange keyword;
+  /// For a change of no keyword: what tells it from others of its rule at its field. Fingerprints depend on
+  /// it.
+  std::string variant;
   /// For a removed field: a new one that looks like its successor.
   std::string renamed_to;
 
   /// Where objects meet the change. Null if they are not scanned for it, and for a scale path.
   const DiffNode* node = nullptr;
+  /// The result of `steps`, kept for a change that no longer has its node.
+  std::vector<Step> detached_steps;
+  /// The schemas at the node. Each is null where none is declared.
+  const Schema* old_schema = nullptr;
+  const Schema* new_schema = nullptr;
   /// What the value at `node` can start to break, as a Violation gives it.
   std::optional<Constraint> constraint;
   std::string_view subject;
   Alteration alteration = Alteration::none;
   /// The new schema's CEL rules that the change can make an object break.
   std::vector<const CelRule*> cel_rules;
+  /// For a changed CEL rule: the old one that it seems to replace.
+  const CelRule* former_rule = nullptr;
   /// The old schema of a field whose default is removed or replaced. An object may show that default without
   /// storing it.
   const Schema* former_default = nullptr;
@@ -101,6 +111,10 @@ struct Change {
   bool is_new_field = false;
   /// For a removed field: the old schema requires it, so it cannot be cleared beforehand.
   bool was_required = false;
+  /// It is a transition rule, which a create skips.
+  bool refuses_only_edits = false;
+  /// A subresource is dropped. That harms no object, but breaks the API.
+  bool ends_subresource = false;
   /// With a conversion webhook, it would be no change, or not a harmful one.
   bool assumes_no_webhook = false;
 };

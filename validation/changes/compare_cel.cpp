@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "validation/changes/catalogue.hpp"
 #include "validation/changes/compare_keywords.hpp"
+#include "validation/changes/wording.hpp"
 #include "validation/document/text.hpp"
 #include "validation/proofs/cel_case_analysis.hpp"
 
@@ -36,9 +38,28 @@ std::string cel_type_of(const Schema& schema) {
   return schema.type.empty() && !schema.int_or_string ? "" : schema.type_name();
 }
 
+constexpr std::size_t longest_rule_shown = 200;
+
 std::string text_of_rule(const CelRule& rule) {
-  constexpr std::size_t longest_rule_shown = 200;
   return printable(shorten(on_one_line(rule.rule), longest_rule_shown));
+}
+
+/// `former` may be null.
+Change risky_rule(const CelRule& rule, const CelRule* former, bool refuses_only_edits) {
+  return {.rule = &changes::cel_rule_changed,
+          .risk = Risk::refuses_values,
+          .position = rule.source["rule"].position(),
+          .what = fmt::format("the CEL rule {} {}", rule.title(), former != nullptr ? "changes" : "is new"),
+          .fix = former != nullptr
+                     ? "Let the rule accept all that it did before, or make the change in a new version."
+                     : "Limit the rule to fields and values that are new, or add it in a new version.",
+          .refused = fmt::format("{} that breaks the CEL rule {}", refuses_only_edits ? "an edit" : "a value",
+                                 rule.title()),
+          .keyword = {name_of(Keyword::validations), former != nullptr ? quote(trim(former->rule)) : "",
+                      quote(trim(rule.rule))},
+          .cel_rules = {&rule},
+          .former_rule = former,
+          .refuses_only_edits = refuses_only_edits};
 }
 
 /// Empty for the formats that leave a string a string.
@@ -58,38 +79,53 @@ std::string cel_list_type_of(const Schema& schema) {
 
 }  // namespace
 
-std::pair<RuleList, RuleList> CelComparison::added_and_removed(const Schema& before, const Schema& after) {
-  RuleList added = after.cel_rule_pointers();
-  RuleList removed = before.cel_rule_pointers();
-  drop_common(added, removed, [](const CelRule& rule) { return rule.rule; });
-  drop_common(added, removed, [&](const CelRule& rule) {
+CelComparison::RuleDiff CelComparison::diff_of(const Schema& before, const Schema& after) {
+  RuleDiff diff{.added = after.cel_rule_pointers(), .removed = before.cel_rule_pointers()};
+  drop_common(diff.added, diff.removed, [](const CelRule& rule) { return rule.rule; });
+  drop_common(diff.added, diff.removed, [&](const CelRule& rule) {
     meter_.spend(rule.rule.size());
     return normalized_text(rule);
   });
-  return {std::move(added), std::move(removed)};
+  if (!diff.added.empty() && !diff.removed.empty()) pair_replacements(diff);
+  return diff;
+}
+
+/// The pairs that are most alike come first. A message counts for as much as all the words.
+void CelComparison::pair_replacements(RuleDiff& diff) {
+  // Among so many changes a likeness means little, and the search is quadratic.
+  constexpr std::size_t most_pairs = 10'000;
+  const std::size_t pairs = diff.added.size() * diff.removed.size();
+  if (pairs > most_pairs) return;
+  const double least_likeness = pairs == 1 ? 0.2 : 0.4;
+  const std::vector<cel::ParsedRule> removed = cel::parse_rules(diff.removed, meter_);
+  std::vector<std::tuple<double, const CelRule*, const CelRule*>> ranked;
+  for (const cel::ParsedRule& is : cel::parse_rules(diff.added, meter_)) {
+    for (const cel::ParsedRule& was : removed) {
+      meter_.spend(is.words.size());
+      const bool has_same_message = !is.rule->message.empty() && is.rule->message == was.rule->message;
+      const double likeness = is.likeness_to(was) + (has_same_message ? 1 : 0);
+      if (likeness >= least_likeness) ranked.emplace_back(-likeness, is.rule, was.rule);
+    }
+  }
+  std::ranges::sort(ranked);
+  for (const auto& [likeness, is, was] : ranked) {
+    if (!diff.replaced.contains(is) && std::erase(diff.removed, was) > 0) diff.replaced[is] = was;
+  }
 }
 
 std::vector<Change> CelComparison::new_rules(const PruningView& before, const PruningView& after) {
   if (after.schema().cel_rules.empty()) return {};
-  const auto [added, removed] = added_and_removed(before.schema(), after.schema());
-  if (added.empty()) return {};
-
-  const std::vector<cel::ParsedRule> premises = cel::parse_rules(removed, meter_);
+  RuleDiff diff = diff_of(before.schema(), after.schema());
+  if (diff.added.empty()) return {};
+  const std::vector<cel::ParsedRule> premises = cel::parse_rules(before.schema().cel_rule_pointers(), meter_);
   std::vector<Change> found;
-  for (const CelRule* rule : added) {
+  for (const CelRule* rule : diff.added) {
     const std::vector<cel::ParsedRule> parsed = cel::parse_rules(std::span(&rule, 1), meter_);
     if (!parsed.empty() && cel::is_implied(parsed.front(), premises, before, after, budget_)) continue;
     new_.insert(rule);
-    found.push_back(
-        {.rule = &changes::cel_rule_changed,
-         .risk = Risk::refuses_values,
-         .position = rule->source["rule"].position(),
-         .what =
-             fmt::format("the CEL rule {} is {}", rule->title(), removed.empty() ? "new" : "new or changed"),
-         .fix = "Update the stored objects to pass the rule first, or let the rule accept what they hold.",
-         .refused = "a value that breaks the CEL rule " + rule->title(),
-         .keyword = {name_of(Keyword::validations), "", quote(trim(rule->rule))},
-         .cel_rules = {rule}});
+    const bool refuses_only_edits =
+        !parsed.empty() && parsed.front().is_transition_rule() && !parsed.front().old_self_is_optional();
+    found.push_back(risky_rule(*rule, diff.replaced[rule], refuses_only_edits));
   }
   return found;
 }
@@ -97,27 +133,25 @@ std::vector<Change> CelComparison::new_rules(const PruningView& before, const Pr
 std::vector<Change> CelComparison::harmless_differences(const Schema& before, const Schema& after) {
   const std::string_view keyword = name_of(Keyword::validations);
   if (before.source.written(keyword) == after.source.written(keyword)) return {};
-  const auto [added, removed] = added_and_removed(before, after);
-  if (added.empty() && removed.empty()) {
+  RuleDiff diff = diff_of(before, after);
+  if (diff.added.empty() && diff.removed.empty()) {
     return {harmless_change(changes::documentation_changed, Proof::no_effect,
                             "the messages, reasons, layout or order of the CEL rules change", {keyword})};
   }
-  // A rule that is tried on the objects is called "new or changed", which covers the rules that it replaces.
-  const bool any_is_tried = std::ranges::any_of(added, [&](const CelRule* rule) { return is_new(rule); });
-  if (!any_is_tried && added.size() == 1 && removed.size() == 1) {
-    const KeywordChange texts{keyword, text_of_rule(*removed.front()), text_of_rule(*added.front())};
-    return {harmless_change(changes::cel_rule_replaced, Proof::by_cases,
-                            fmt::format("the CEL rule {} becomes {}", texts.old_value, texts.new_value),
-                            texts)};
-  }
   std::vector<Change> found;
-  for (const CelRule* rule : added) {
+  for (const CelRule* rule : diff.added) {
     if (is_new(rule)) continue;
-    found.push_back(harmless_change(changes::cel_rule_added, Proof::by_cases, "new CEL rule " + rule->title(),
-                                    {keyword, "", text_of_rule(*rule)}));
+    if (const CelRule* former = diff.replaced[rule]) {
+      const auto [was, is] = contrast(*former, *rule, longest_rule_shown);
+      found.push_back(harmless_change(changes::cel_rule_replaced, Proof::by_cases,
+                                      fmt::format("the CEL rule {} becomes {}", was, is),
+                                      {keyword, was, is}));
+    } else {
+      found.push_back(harmless_change(changes::cel_rule_added, Proof::by_cases,
+                                      "new CEL rule " + rule->title(), {keyword, "", text_of_rule(*rule)}));
+    }
   }
-  if (any_is_tried) return found;
-  for (const CelRule* rule : removed) {
+  for (const CelRule* rule : diff.removed) {
     found.push_back(harmless_change(changes::cel_rule_removed, Proof::loosened,
                                     fmt::format("the CEL rule {} is removed", rule->title()),
                                     {keyword, text_of_rule(*rule), ""}));

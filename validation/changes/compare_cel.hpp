@@ -34,9 +34,17 @@ class CelComparison {
   bool is_new(const CelRule* rule) const { return new_.contains(rule); }
 
  private:
-  /// The rules that only `after` has, and those that only `before` has, whatever their layout.
-  std::pair<std::vector<const CelRule*>, std::vector<const CelRule*>> added_and_removed(const Schema& before,
-                                                                                        const Schema& after);
+  struct RuleDiff {
+    /// The rules that only the new schema has, whatever their layout.
+    std::vector<const CelRule*> added;
+    /// For some of those, the old rule that it seems to replace.
+    std::unordered_map<const CelRule*, const CelRule*> replaced;
+    /// The other rules that only the old schema has.
+    std::vector<const CelRule*> removed;
+  };
+
+  RuleDiff diff_of(const Schema& before, const Schema& after);
+  void pair_replacements(RuleDiff& diff);
 
   WorkMeter& meter_;
   ProofBudget& budget_;

@@ -89,6 +89,8 @@ Change compare_default(const Schema* before, const Schema& after, const DiffNode
 
   change.risk = Risk::refuses_values;
   change.alteration = alteration;
+  change.fix = was != nullptr ? "Keep the old default, or make the change in a new version."
+                              : "Let the controller fill the value in, or add the default in a new version.";
   change.former_default = was != nullptr ? before : nullptr;
   change.refused = is != nullptr
                        ? fmt::format("an object in which the default {} breaks another constraint",

@@ -122,7 +122,7 @@ class KeywordComparison {
     return found_.emplace(Change{.rule = &rule,
                                  .risk = Risk::refuses_values,
                                  .what = std::move(what),
-                                 .fix = update_objects_first,
+                                 .fix = "Keep allowing the old values, or make the change in a new version.",
                                  .refused = std::move(refused),
                                  .keyword = {name_of(keyword_)},
                                  .constraint = keyword_});
@@ -197,6 +197,7 @@ class KeywordComparison {
     const bool narrows_numbers =
         (b_.type == "integer" && b_.format == "int32") || (b_.type == "number" && b_.format == "float");
     if (narrows_numbers || is_checked_format(b_.format, newest_release)) text(a_.format, b_.format);
+    if (narrows_numbers && found_) found_->what += ", which Kubernetes enforces from 1.36";
   }
 
   void nullable() {

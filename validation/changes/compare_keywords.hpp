@@ -8,9 +8,6 @@
 
 namespace crdgate {
 
-inline constexpr const char* update_objects_first =
-    "Update the stored objects to match the new schema first, or make the change in a new version.";
-
 /// The change, if a keyword of `after` may refuse a value that `before` took, or changes how field managers
 /// share it. The value's type, members and items are left to the schema walk, which also fills in where the
 /// change is.

@@ -92,6 +92,8 @@ class SchemaWalk {
     if (change.position.line == 0) change.position = at.position();
     change.version = after_.name;
     change.node = &at.node();
+    change.old_schema = at.old_schema();
+    change.new_schema = change.node->schema;
     const bool is_in_status = at.path().is_in_status() || (at.path().is_root() && change.subject == "status");
     if (is_in_status && (change.risk != Risk::drops_data || at.was_deprecated()))
       change.worst_harm = HarmLevel::minor;
@@ -234,7 +236,7 @@ class SchemaWalk {
            .risk = data_risk(b),
            .what = "the field gets a schema, where any value was kept before",
            .fix =
-               "Make the schema wide enough for the stored values, with x-kubernetes-preserve-unknown-fields if needed.",
+               "Leave the field with x-kubernetes-preserve-unknown-fields and no type, or give it its schema in a new version.",
            .refused = "a value that does not match the field's schema",
            .alteration = Alteration::rewrites});
     }
@@ -254,7 +256,7 @@ class SchemaWalk {
                .risk = Risk::drops_data,
                .what = b.is_resource() ? "the field becomes an embedded resource"
                                        : "the field is no longer an embedded resource",
-               .fix = update_objects_first,
+               .fix = "Keep the field as it was, or make the change in a new version.",
                .alteration = Alteration::rewrites});
     }
     const Renames renames = seeks_losses_only_ ? Renames() : find_renames(a.schema(), b.schema());
@@ -290,7 +292,7 @@ class SchemaWalk {
                .field = at.path().key(name).field(),
                .position = at.position(name_of(Keyword::required)),
                .what = "the field is now required",
-               .fix = "Give it a default, or add it as optional and fill it in before requiring it.",
+               .fix = "Give it a default, leave it optional, or require it in a new version.",
                .refused = "an object without this field",
                .keyword = {name_of(Keyword::required)},
                .constraint = Keyword::required,

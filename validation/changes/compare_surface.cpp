@@ -5,6 +5,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "validation/changes/catalogue.hpp"
 #include "validation/document/text.hpp"
@@ -75,7 +76,7 @@ void compare_scale(const Crd& old_crd, const Version& old_version, const Version
          .position = scale.source.position(),
          .version = after.name,
          .what = "the scale subresource now reads this field",
-         .fix = "Correct this field in the stored objects first.",
+         .fix = "Point the path at a field whose schema allows only such values, or at a new one.",
          .refused = is_count ? "a value that is not an integer from 0 to 2147483647"
                              : "a value that is not a string",
          .constraint = ServerCheck::scale,
@@ -96,6 +97,8 @@ void compare_names(const Crd& before, const Crd& after, std::vector<Change>& fou
     found.push_back(behaviour_change(name_dropped, fmt::format("spec.names.{}", key),
                                      after.source["spec"]["names"][key],
                                      list_some(lost, 3) + " no longer finds these objects", check_clients));
+    std::ranges::sort(lost);
+    found.back().variant = fmt::to_string(fmt::join(lost, ","));
   };
   compare("shortNames", before.names.short_names, after.names.short_names);
   compare("categories", before.names.categories, after.names.categories);
@@ -113,6 +116,7 @@ void compare_conversion(const Crd& before, const Crd& after, std::vector<Change>
     found.push_back(
         behaviour_change(conversion_wiped, "spec.conversion", after.source["spec"]["conversion"], what, fix));
     found.back().assumes_no_webhook = true;
+    found.back().variant = after.conversion.strategy;
   };
   // An update that leaves a single version has nothing more to convert.
   if (!before.conversion.by_webhook() ||
@@ -140,9 +144,14 @@ std::vector<Change> compare_subresources(const Crd& old_crd, const Version& befo
                                      after.source[split(key, '.').front()], std::move(what), fix));
     found.back().version = after.name;
   };
+  const auto dropped = [&](std::string_view key, const char* what) {
+    changed(key, what, "Keep the subresource, or drop it in a new version.");
+    found.back().ends_subresource = true;
+    found.back().variant = "dropped";
+  };
   if (before.has_status() && !after.has_status()) {
-    changed("subresources.status",
-            "the status subresource is dropped, so a controller's writes to it get a 404", check_clients);
+    dropped("subresources.status",
+            "the status subresource is dropped, so a controller's writes to it get a 404");
   } else if (after.has_status() && !before.has_status()) {
     changed("subresources.status",
             "the status subresource is switched on, so status written with the whole object is ignored",
@@ -151,8 +160,8 @@ std::vector<Change> compare_subresources(const Crd& old_crd, const Version& befo
   if (after.scale() != nullptr) {
     compare_scale(old_crd, before, after, prover, found);
   } else if (before.scale() != nullptr) {
-    changed("subresources.scale",
-            "the scale subresource is dropped, so kubectl scale and autoscalers get a 404", check_clients);
+    dropped("subresources.scale",
+            "the scale subresource is dropped, so kubectl scale and autoscalers get a 404");
   }
   for (const SelectableField& field : before.selectable_fields) {
     if (std::ranges::count(after.selectable_fields, field.json_path, &SelectableField::json_path) > 0) {
@@ -161,6 +170,7 @@ std::vector<Change> compare_subresources(const Crd& old_crd, const Version& befo
     changed("selectableFields",
             fmt::format("{} can no longer be used in a field selector", quote(field.json_path)),
             check_clients);
+    found.back().variant = field.json_path;
   }
   return found;
 }
@@ -175,7 +185,8 @@ Change end_of_version(const Version& version, const Crd& after) {
       .version = version.name,
       .what = fmt::format("{} is {}", quote(version.name), kept != nullptr ? "no longer served" : "removed"),
       .fix = version.deprecated ? "Say so in the release notes."
-                                : "Keep it, with deprecated: true, for at least one release first."};
+                                : "Keep it, with deprecated: true, for at least one release first.",
+      .variant = kept != nullptr ? "unserved" : "removed"};
 }
 
 std::vector<Change> compare_surface(const Crd& before, const Crd& after) {

@@ -344,6 +344,7 @@ class Planner {
   }
 
   void add_unscanned(Change change) {
+    change.detached_steps = change.steps();
     change.node = nullptr;
     plan_.unscanned.push_back(std::move(change));
   }

@@ -39,6 +39,11 @@ class WalkPosition {
   /// Only where the old schema kept the field.
   const StoredValues& stored() const { return *stored_; }
 
+  /// Null if the old schema declares none here.
+  const Schema* old_schema() const {
+    return stored_ && stored_->view().is_declared() ? &stored_->view().schema() : nullptr;
+  }
+
   /// Whether the old description of this field, or of one above it, calls it deprecated.
   bool was_deprecated() const {
     if (outer_ == nullptr) return false;

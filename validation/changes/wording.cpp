@@ -1,5 +1,7 @@
 #include "validation/changes/wording.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
@@ -35,6 +37,20 @@ std::string change_in_words(const KeywordChange& change) {
   if (was.empty()) return fmt::format("{} {} is added", name, is);
   return is.empty() ? fmt::format("{} {} is removed", name, was)
                     : fmt::format("{} goes from {} to {}", name, was, is);
+}
+
+std::pair<std::string, std::string> contrast(const CelRule& before, const CelRule& after,
+                                             std::size_t longest) {
+  std::string was = on_one_line(before.rule);
+  std::string is = on_one_line(after.rule);
+  const auto common = static_cast<std::size_t>(std::ranges::mismatch(was, is).in1 - was.begin());
+  if (std::max(was.size(), is.size()) > longest && common > longest / 2) {
+    std::size_t start = common - (longest / 4);
+    while (start < common && is_continuation_byte(was[start])) ++start;
+    was.replace(0, start, "...");
+    is.replace(0, start, "...");
+  }
+  return {printable(shorten(was, longest)), printable(shorten(is, longest))};
 }
 
 }  // namespace crdgate

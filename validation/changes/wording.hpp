@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "validation/changes/change.hpp"
 
@@ -16,5 +17,10 @@ std::string with_first_sentence(std::string text, std::string_view description);
 
 /// "maximum 5 is added", "maximum goes from 5 to 9" or "maximum 5 is removed".
 std::string change_in_words(const KeywordChange& change);
+
+/// The texts of two CEL rules, each printable, on one line and at most `longest` bytes. If they are too long,
+/// what both start with is left out, so that their difference shows.
+std::pair<std::string, std::string> contrast(const CelRule& before, const CelRule& after,
+                                             std::size_t longest);
 
 }  // namespace crdgate

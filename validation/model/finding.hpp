@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -113,6 +114,7 @@ struct Evidence {
 };
 
 struct Change;
+struct ExampleObject;
 
 struct Finding {
   const Rule* rule;
@@ -143,10 +145,18 @@ struct Finding {
   bool is_incomplete = false;
   /// An exemption or a waiver covers it.
   bool is_suppressed = false;
+  /// It breaks nothing of the release that the request names.
+  bool is_unreleased = false;
+  /// In an author's check: the change was not proved harmless, and no example of its harm was found.
+  bool is_undecided = false;
   /// For a finding about an update or a deletion.
   std::optional<Evidence> evidence;
   /// The change that it judges, if any. The verdict's plan owns it.
   const Change* change = nullptr;
+  /// That of the change, or empty.
+  std::string fingerprint;
+  /// In an author's check: an object that the change harms, if one was found.
+  std::shared_ptr<const ExampleObject> example;
 };
 
 using Findings = std::vector<Finding>;

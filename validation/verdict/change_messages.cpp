@@ -105,6 +105,15 @@ std::string fix_for_installer(const TriedChange& tried) {
              : "Correct those objects first, or stay on the installed release.";
 }
 
+const char* consequence_for_author(const Change& change) {
+  if (change.risk == Risk::drops_data) return ", so existing objects can lose data";
+  if (change.refuses_only_edits) return ", so edits that were allowed can be refused";
+  if (change.former_default != nullptr) return "; a manifest that relies on the old default can be refused";
+  // The change of a default has a consequence in its own words.
+  return change.alteration == Alteration::adds ? "; that can make them invalid"
+                                               : ", so existing objects can become invalid";
+}
+
 Wording wording_of_schema_change(const TriedChange& tried) {
   const Change& change = tried.change;
   Wording wording{needs_a_write(tried) ? harm_through_version(change) : change.describe(),
@@ -119,8 +128,7 @@ Wording wording_of_schema_change(const TriedChange& tried) {
                       ? fmt::format("Then run `{}`.", migrate_command(tried.stored.name))
                       : "Check that no manifest or client relies on the old schema.";
   } else if (tried.is_schema_only && !needs_a_write(tried)) {
-    wording.message += change.risk == Risk::drops_data ? ", so existing objects can lose data"
-                                                       : ", so existing objects can become invalid";
+    wording.message += consequence_for_author(change);
   }
   return wording;
 }
@@ -209,6 +217,7 @@ Wording wording_of(const TriedChange& tried) {
 }
 
 Wording wording_of_unscanned(const Change& change, bool is_schema_only) {
+  if (change.ends_subresource && !is_schema_only) return {change.describe(), "Check that no client uses it."};
   const bool is_for_clients = change.risk != Risk::changes_behaviour && !is_schema_only;
   return {harm_through_version(change),
           is_for_clients ? fmt::format("Check the manifests and clients that use {}.", quote(change.version))

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "validation/changes/catalogue.hpp"
+#include "validation/changes/fingerprint.hpp"
 #include "validation/verdict/change_messages.hpp"
 
 namespace crdgate {
@@ -15,6 +16,7 @@ Finding& add_finding(const Change& change, Wording wording, const Evidence& evid
   Finding& finding = sink.add(*change.rule, {change.field, change.position, change.version},
                               std::move(wording.message), std::move(wording.fix));
   finding.change = &change;
+  finding.fingerprint = fingerprint_of(finding.crd, change);
   finding.assumes_no_webhook = change.assumes_no_webhook;
   finding.evidence = evidence;
   return finding;
@@ -74,7 +76,8 @@ void grade_changes(const Plan& plan, std::vector<ScanResult> results, const Anal
   const bool is_schema_only = options.is_schema_only();
   for (const Change& change : plan.unscanned) {
     // A risky change that is not tried on the objects can trouble only the clients of its version.
-    const bool breaks_an_api = is_schema_only && change.risk != Risk::changes_behaviour;
+    const bool breaks_an_api =
+        is_schema_only && (change.risk != Risk::changes_behaviour || change.ends_subresource);
     add_finding(change, wording_of_unscanned(change, is_schema_only),
                 {.risk = change.risk,
                  .possible = breaks_an_api ? change.worst_harm : HarmLevel::minor,

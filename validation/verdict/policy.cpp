@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "validation/changes/fingerprint.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 #include "validation/document/yaml.hpp"
+#include "validation/formats/time_formats.hpp"
 #include "validation/rules/not_checked.hpp"
 #include "validation/verdict/catalogue.hpp"
 
@@ -80,18 +82,38 @@ ScopeRequirement read_scope(const Value& entry) {
 }
 
 Exemption read_exemption(const Value& entry) {
-  expect_keys(entry, "an exemption",
-              {"crds", "rules", "versions", "fields", "files", "users", "groups", "reason"});
-  Exemption exemption{texts(entry, "crds"),     texts(entry, "rules"),
-                      texts(entry, "fields"),   texts(entry, "users"),
-                      texts(entry, "groups"),   std::string(member(entry, "reason", Kind::string).text()),
-                      texts(entry, "versions"), texts(entry, "files")};
+  expect_keys(
+      entry, "an exemption",
+      {"crds", "rules", "versions", "fields", "files", "users", "groups", "changes", "expires", "reason"});
+  Exemption exemption{texts(entry, "crds"),
+                      texts(entry, "rules"),
+                      texts(entry, "fields"),
+                      texts(entry, "users"),
+                      texts(entry, "groups"),
+                      std::string(member(entry, "reason", Kind::string).text()),
+                      texts(entry, "versions"),
+                      texts(entry, "files"),
+                      texts(entry, "changes"),
+                      std::string(entry["expires"].text()),
+                      entry.position};
+  for (const Value& change : entry["changes"].items()) {
+    if (is_fingerprint(change.text())) continue;
+    refuse(change,
+           fmt::format(
+               "{} is not a fingerprint of 16 hexadecimal digits; crdgate diff --emit-policy prints them",
+               quote(change.text())));
+  }
+  // Either would let more through than its author meant: every change, or for ever.
+  if (entry.find("changes") != nullptr && exemption.changes.empty())
+    refuse(entry["changes"], "changes must list at least one fingerprint");
+  if (entry.find("expires") != nullptr && !parse_date(exemption.expires))
+    refuse(entry["expires"], "expires must be a date, such as 2027-03-01");
   for (const Value& rule : entry["rules"].items()) expect_known(rule, rule.text(), rule_ids(), "rule");
   if (exemption.crds.empty() && exemption.rules.empty() && exemption.users.empty() &&
-      exemption.groups.empty() && exemption.files.empty()) {
+      exemption.groups.empty() && exemption.files.empty() && exemption.changes.empty()) {
     refuse(
         entry,
-        "an exemption needs crds, rules, files, users or groups; to exempt everything, write crds: [\"*\"]");
+        "an exemption needs crds, rules, changes, files, users or groups; to exempt everything, write crds: [\"*\"]");
   }
   return exemption;
 }
@@ -105,6 +127,13 @@ Release read_release(const Value& value) {
 }
 
 }  // namespace
+
+bool Exemption::has_expired(std::optional<std::chrono::sys_seconds> now) const {
+  if (expires.empty()) return false;
+  const std::optional<Instant> last_day = parse_date(expires);
+  return !now || !last_day ||
+         *now >= std::chrono::sys_seconds(std::chrono::seconds(last_day->seconds)) + std::chrono::days(1);
+}
 
 Policy read_policy(std::string_view text) {
   const std::vector<Document> documents = parse_documents(text);
@@ -150,6 +179,7 @@ std::string to_yaml(const Exemption& exemption) {
   // A JSON string is a YAML one too, once the characters that YAML forbids are escaped.
   const auto scalar = [](const std::string& text) { return printable(to_json(text)); };
   std::string line = "{";
+  if (!exemption.changes.empty()) line += fmt::format("changes: [{}], ", fmt::join(exemption.changes, ", "));
   for (const auto& [key, list] : {std::pair{"crds", &exemption.crds},
                                   {"rules", &exemption.rules},
                                   {"versions", &exemption.versions},
@@ -161,6 +191,7 @@ std::string to_yaml(const Exemption& exemption) {
     std::ranges::transform(*list, std::back_inserter(items), scalar);
     if (!items.empty()) line += fmt::format("{}: [{}], ", key, fmt::join(items, ", "));
   }
+  if (!exemption.expires.empty()) line += fmt::format("expires: {}, ", scalar(exemption.expires));
   return fmt::format("{}reason: {}}}", line, scalar(exemption.reason));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,9 @@ namespace crdgate {
 
 /// It applies where all of its lists that are not empty match; of `users` and `groups`, one is enough.
 struct Exemption {
+  /// With no time given, one that has an end counts as expired.
+  bool has_expired(std::optional<std::chrono::sys_seconds> now) const;
+
   /// Names and users may hold `*`.
   std::vector<std::string> crds;
   std::vector<std::string> rules;
@@ -25,6 +29,12 @@ struct Exemption {
   std::vector<std::string> versions;
   /// Patterns as for `matches_any_file`. Only the command line knows of files.
   std::vector<std::string> files;
+  /// Fingerprints.
+  std::vector<std::string> changes;
+  /// Its last day in UTC, such as "2027-03-01". Empty if it has no end.
+  std::string expires;
+  /// In the policy's file.
+  Position position;
 };
 
 struct Policy {

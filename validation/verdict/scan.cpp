@@ -18,8 +18,9 @@ std::optional<ListStatus> status_without_listing(const Crd& crd, const Version* 
   constexpr auto unavailable = ListStatus::Outcome::unavailable;
   if (!crd.may_have_objects()) return ListStatus{};
   if (options.is_schema_only) {
-    return ListStatus{unavailable, "crdgate was given no objects and no cluster",
-                      "Pass --objects or --cluster."};
+    return ListStatus{
+        unavailable, "crdgate was given no objects and no cluster",
+        "Keep serving it, deprecated, for a release first. Or pass --objects or --cluster, to count the objects."};
   }
   if (options.objects == nullptr) {
     return ListStatus{unavailable, "crdgate has no cluster to read them from",

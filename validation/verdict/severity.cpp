@@ -53,6 +53,7 @@ Severity severity_of(const Finding& finding, const SeverityContext& context) {
   if (context.spec_unchanged && !(options.is_manifest() && by_default == Severity::error)) {
     severity = std::min(severity, Severity::warning);
   }
+  if (finding.is_unreleased) severity = std::min(severity, Severity::warning);
   if (finding.is_suppressed) severity = std::min(severity, Severity::info);
   return finding.rule == &not_checked ? std::max(severity, Severity::warning) : severity;
 }

@@ -43,7 +43,8 @@ bool applies(const Exemption& exemption, const Finding& finding, const Request& 
   const auto is_member = [&](const std::string& group) { return matches_any(exemption.groups, group); };
   const auto holds_field = [&](const std::string& field) { return is_within_pattern(finding.field, field); };
   const bool for_anyone = exemption.users.empty() && exemption.groups.empty();
-  return (exemption.rules.empty() || std::ranges::count(exemption.rules, finding.rule->id) > 0) &&
+  return (exemption.changes.empty() || std::ranges::count(exemption.changes, finding.fingerprint) > 0) &&
+         (exemption.rules.empty() || std::ranges::count(exemption.rules, finding.rule->id) > 0) &&
          (exemption.crds.empty() || matches_any(exemption.crds, finding.crd)) &&
          (exemption.fields.empty() || std::ranges::any_of(exemption.fields, holds_field)) &&
          (exemption.versions.empty() || matches_any(exemption.versions, finding.version)) &&
@@ -162,19 +163,31 @@ std::vector<Suppression> suppress(Findings& findings, const Request& request,
   std::vector<Suppression> suppressions;
   for (Finding& finding : findings) {
     if (finding.severity < (finding.rule == &not_checked ? Severity::error : Severity::warning)) continue;
-    const auto exemption = std::ranges::find_if(
-        policy.exemptions, [&](const Exemption& e) { return applies(e, finding, request); });
-    if (exemption != policy.exemptions.end()) {
-      suppressions.push_back({Suppression::Kind::exemption, finding.rule, finding.field, exemption->reason});
+    const auto first_exemption = [&](bool is_expired) {
+      const auto found = std::ranges::find_if(policy.exemptions, [&](const Exemption& one) {
+        return applies(one, finding, request) && one.has_expired(options.now) == is_expired;
+      });
+      return found != policy.exemptions.end() ? &*found : nullptr;
+    };
+    Suppression suppression{.rule = finding.rule, .field = finding.field, .change = finding.change};
+    if (const Exemption* exemption = first_exemption(false)) {
+      suppression.kind = Suppression::Kind::exemption;
+      suppression.reason = exemption->reason;
+      suppression.exemption = static_cast<std::size_t>(exemption - policy.exemptions.data());
       finding.message += " (exempted by the policy)";
     } else if (const Waiver* waiver = waivers.covering(finding)) {
-      suppressions.push_back({Suppression::Kind::waiver, finding.rule, finding.field, waiver->str(),
-                              finding.severity == Severity::error ? statement_of(finding) : ""});
+      suppression.kind = Suppression::Kind::waiver;
+      suppression.reason = waiver->str();
+      if (finding.severity == Severity::error) suppression.given_up = statement_of(finding);
       finding.message += " (waived by annotation)";
     } else {
+      if (const Exemption* expired = first_exemption(true))
+        finding.message += fmt::format(" (its exemption ended on {})", expired->expires);
       if (finding.severity == Severity::error) finding.message += waivers.excuse_for(finding);
       continue;
     }
+    suppression.fingerprint = finding.fingerprint;
+    suppressions.push_back(std::move(suppression));
     finding.is_suppressed = true;
   }
   return suppressions;

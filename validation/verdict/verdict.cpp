@@ -14,6 +14,7 @@
 #include "validation/verdict/inspector.hpp"
 #include "validation/verdict/settle.hpp"
 #include "validation/verdict/unreadable.hpp"
+#include "validation/verdict/unreleased.hpp"
 
 namespace crdgate {
 namespace {
@@ -158,6 +159,7 @@ Verdict conclude(Prepared prepared, std::vector<ScanResult> results, const Analy
     if (!request.proposed->conversion.by_webhook())
       note_conversion_patch(findings, request.origin.conversion_patch);
   }
+  if (request.released) mark_unreleased(findings, request, {options, prepared.spec_unchanged});
   Verdict verdict = settle(std::move(findings), request, {options, prepared.spec_unchanged});
   verdict.plan = std::move(prepared.plan);
   return verdict;

@@ -38,6 +38,14 @@ struct ManifestOrigin {
   std::string_view conversion_patch;
 };
 
+/// What users have of a CRD whose later commits are compared.
+struct LastRelease {
+  /// Such as "v1.2.0".
+  std::string_view name;
+  /// Null if the release does not have the CRD.
+  const Crd* crd = nullptr;
+};
+
 /// A create has only `proposed`, a deletion only `stored`, and an update both.
 struct Request {
   const Crd& crd() const { return proposed != nullptr ? *proposed : *stored; }
@@ -49,6 +57,8 @@ struct Request {
   /// The client spoke v1beta1, whose rules are looser, and the API server has converted its request to v1.
   bool converted_from_v1beta1 = false;
   ManifestOrigin origin;
+  /// With it, a change that breaks nothing of that release is no error.
+  std::optional<LastRelease> released;
 };
 
 /// Everything that a verdict depends on, besides the request.
@@ -96,6 +106,11 @@ struct Suppression {
   std::string reason;
   /// For an error that was waived: its place and message. Else empty.
   std::string given_up;
+  /// As in the finding. The change lives as long as the plan of the verdict that first held this.
+  const Change* change = nullptr;
+  std::string fingerprint;
+  /// For an exemption, its index in the policy.
+  std::size_t exemption = 0;
 };
 
 struct Verdict {

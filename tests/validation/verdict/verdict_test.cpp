@@ -308,7 +308,8 @@ TEST_CASE("a bad policy is refused with its line and the nearest match") {
         R"(2: unknown rule "field-remove"; did you mean "field-removed"?)");
   CHECK_THAT(error_of("rules: {field-removed: warn}"), has_text("unknown severity"));
   CHECK_THAT(error_of("exemptions:\n- crds: [a]\n  rules: [nonsense]"), has_text("3: unknown rule"));
-  CHECK_THAT(error_of("exemptions: [{reason: all}]"), has_text("needs crds, rules, files, users or groups"));
+  CHECK_THAT(error_of("exemptions: [{reason: all}]"),
+             has_text("needs crds, rules, changes, files, users or groups"));
   CHECK_THAT(error_of("exemptions: [{crds: a.example.com}]"), has_text("crds must be a list"));
   CHECK_THAT(error_of("kubeVersion: 1.30"), has_text("in quotes"));
   CHECK_THAT(error_of("scopes: [{groups: [a], require: namespaced}]"),

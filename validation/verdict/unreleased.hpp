@@ -1,0 +1,10 @@
+#pragma once
+
+#include "validation/verdict/severity.hpp"
+
+namespace crdgate {
+
+/// Marks each error about the update that breaks nothing of `request.released`, and says so in its message.
+void mark_unreleased(Findings& findings, const Request& request, const SeverityContext& context);
+
+}  // namespace crdgate
