@@ -19,7 +19,7 @@ function(crdgate_tests folder)
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)
 endfunction()
 
-crdgate_tests(validation crdgate_verdict)
+crdgate_tests(validation crdgate_examples)
 crdgate_tests(cluster crdgate_certs crdgate_migrate)
 crdgate_tests(certs crdgate_certs)
 crdgate_tests(cli crdgate_verdict)
