@@ -7,6 +7,9 @@ inputs:
   base:
     description: The git revision to compare with. With none, the CRDs are only checked.
     default: ${{ github.event.pull_request.base.sha }}
+  released:
+    description: The tag of the last release. A change that breaks nothing of it is no error.
+    default: ""
   flags:
     description: Further flags for both check and diff, such as --render, one a line. test gets --exclude, --policy and --kube-version too.
     default: ""
@@ -30,6 +33,7 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_RELEASED: ${{ inputs.released }}
         INPUT_FLAGS: ${{ inputs.flags }}
         INPUT_CRDS: ${{ inputs.crds }}
         INPUT_SUITES: ${{ inputs.suites }}

@@ -201,6 +201,13 @@ Action bind_diff(CLI::App& command) {
       ->needs(base);
   CLI::Option* objects = add_repeated(command, "--objects", options->object_paths, "PATH",
                                       "All the custom resources that are stored");
+  command
+      .add_option("--released", options->released,
+                  "The last release: a change that breaks nothing of it is no error")
+      ->type_name("REF")
+      ->check([](const std::string& given) { return given.empty() ? "it must name a git revision" : ""; })
+      ->needs(base)
+      ->excludes(objects);
   CLI::Option* cluster =
       command.add_flag("--cluster")->description("In place of OLD, read the CRDs and objects of a cluster");
   cluster->excludes(objects)->excludes(base);
@@ -219,6 +226,10 @@ Action bind_diff(CLI::App& command) {
   }
   add_analysis_flags(command, *options);
   command.get_option("--emit-crds")->excludes("--output");
+  command
+      .add_flag("--emit-policy", options->emit_policy, "Print a policy that accepts exactly these changes")
+      ->excludes("--output")
+      ->excludes("--emit-crds");
   command.add_option("--version", options->render.chart_version, "The chart's version, for helm")
       ->type_name("VERSION")
       ->needs("--render")

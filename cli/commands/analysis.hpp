@@ -26,6 +26,7 @@ struct AnalysisFlags {
   std::vector<std::string> excludes;
   RenderOptions render;
   bool allow_empty = false;
+  bool emit_policy = false;
   ReportOptions report;
 };
 

@@ -11,13 +11,11 @@
 #include "cli/commands/check_resources.hpp"
 #include "cli/commands/copies.hpp"
 #include "cli/commands/helm_release_size.hpp"
+#include "cli/commands/policy_file.hpp"
 #include "cli/input/file_sources.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
-#include "cli/report/baseline.hpp"
 #include "cli/report/error_folders.hpp"
-#include "cli/report/formats.hpp"
-#include "cli/report/terminal.hpp"
 #include "validation/document/text.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/helm.hpp"
@@ -114,17 +112,11 @@ Results check_inputs(const CheckOptions& options, const Policy& policy) {
 }  // namespace
 
 ExitStatus run_check(const CheckOptions& options) {
-  const std::string policy_text = options.policy_file.empty() ? "" : read_file(options.policy_file);
-  const Policy policy = parse_policy_file(policy_text, options.policy_file);
-  Results results = check_inputs(options, policy);
-  results.note_unknown_release(options.target(policy));
+  const PolicyFile policy_file(options.policy_file);
+  Results results = check_inputs(options, policy_file.policy);
+  results.note_unknown_release(options.target(policy_file.policy));
   note_folders_with_errors(results);
-  if (!options.emit_policy) return print_report(std::move(results), options.report);
-
-  std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);
-  write_stdout(baseline_policy(results, std::min(options.report.fail_on, Severity::warning), policy_text,
-                               options.excludes));
-  return results.input_errors.empty() ? ExitStatus::success : ExitStatus::could_not_check;
+  return report_or_emit_policy(std::move(results), options, policy_file);
 }
 
 }  // namespace crdgate

@@ -15,7 +15,6 @@ struct CheckOptions : AnalysisFlags {
   std::string kubeconfig;
   std::string context;
   std::string namespace_name;
-  bool emit_policy = false;
 };
 
 /// Analyzes each CRD as a create, and each custom resource as a write to its CRD.

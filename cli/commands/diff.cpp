@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <future>
+#include <optional>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
 #include "cli/commands/copies.hpp"
+#include "cli/commands/diff_released.hpp"
+#include "cli/commands/policy_file.hpp"
 #include "cli/input/exported_objects.hpp"
 #include "cli/input/file_sources.hpp"
 #include "cli/input/files.hpp"
@@ -14,6 +17,7 @@
 #include "cli/input/revisions.hpp"
 #include "cli/input/unrendered.hpp"
 #include "validation/document/text.hpp"
+#include "validation/examples/examples.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/helm.hpp"
 
@@ -81,14 +85,19 @@ std::vector<CopyUpdate> updates_of(const Copies& old_copies, const Copies& new_c
 
 class CrdSetDiff {
  public:
-  CrdSetDiff(const OldAndNew& sides, AnalysisOptions analysis, Results& results)
+  /// `released` may be null.
+  CrdSetDiff(const OldAndNew& sides, const ReleasedCrds* released, AnalysisOptions analysis, Results& results)
       : sides_(sides),
+        released_(released),
         old_(copies_by_name(sides.before)),
         new_(copies_by_name(sides.after)),
         analysis_(std::move(analysis)),
         results_(results),
         installed_(sides.after) {
     analysis_.installed = &installed_;
+    for (const Manifests* side : {&sides.before, &sides.after}) {
+      for (const ObjectManifest& sample : side->objects) samples_.push_back(&sample.document.value);
+    }
   }
 
   void run() {
@@ -122,6 +131,7 @@ class CrdSetDiff {
       if (old != nullptr) {
         request.origin.stored_yaml_warnings = old->yaml_warnings;
         request.origin.stored_is_in_release = is_in_release(*old, copy);
+        if (released_ != nullptr) request.released = released_->of(*old, false);
       } else if (is_in_skipped_template(sides_.before, *copy)) {
         return;
       }
@@ -131,7 +141,9 @@ class CrdSetDiff {
         flag_differing_copy(copy->crd, location_of(*new_copies.front()), of_inputs);
       }
       check_packaging(old, *copy, of_inputs);
-      add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
+      Checked* checked = add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
+      if (checked != nullptr && analysis_.is_schema_only())
+        add_examples(checked->verdict, samples_, analysis_.release_of_objects());
       compared.push_back(update);
     }
   }
@@ -147,7 +159,8 @@ class CrdSetDiff {
     if (is_skipped_by_helm(&old)) flag_change_in_crds_folder(old.crd, true, of_inputs);
     add_verdict({.stored = &old.crd,
                  .origin = {.stored_is_in_release = is_in_release(old, nullptr),
-                            .is_in_crds_folder = is_skipped_by_helm(&old)}},
+                            .is_in_crds_folder = is_skipped_by_helm(&old)},
+                 .released = released_ != nullptr ? released_->of(old, true) : std::nullopt},
                 old.file, analysis_, results_, of_inputs.take());
   }
 
@@ -170,11 +183,13 @@ class CrdSetDiff {
   }
 
   const OldAndNew& sides_;
+  const ReleasedCrds* released_;
   const std::map<std::string_view, Copies> old_;
   const std::map<std::string_view, Copies> new_;
   AnalysisOptions analysis_;
   Results& results_;
   FileCrds installed_;
+  std::vector<const Value*> samples_;
 };
 
 }  // namespace
@@ -183,25 +198,30 @@ ExitStatus run_diff(const DiffOptions& options) {
   if (std::ranges::count(options.object_paths, "-") + std::ranges::count(options.paths, "-") > 1) {
     throw std::runtime_error("standard input can be read only once");
   }
-  const Policy policy = load_policy(options.policy_file);
+  const PolicyFile policy_file(options.policy_file);
+  const Policy& policy = policy_file.policy;
   InputOptions input = options.input_options(policy);
   input.finds_unrendered = true;
   OldAndNew sides = read_old_and_new(options, input);
   Manifests stored = read_exported_objects(options.object_paths, sides.before.crds);
   Results results{.input_errors = unrendered_changes(sides.before, sides.after),
                   .notes = std::move(sides.notes)};
+  results.is_comparison = results.offers_acceptance = true;
   results.lists_changes = options.report.lists_changes();
   results.note_unknown_release(options.target(policy));
   results.note_skipped_files(sides.after);
   for (Manifests* manifests : {&sides.before, &sides.after, &stored})
     results.take_sources_and_errors(*manifests);
 
+  std::optional<ReleasedCrds> released;
+  if (!options.released.empty()) released.emplace(options, input, sides, results);
+
   FileObjects objects(stored);
   AnalysisOptions analysis = options.analysis_options(policy);
   if (!options.object_paths.empty()) analysis.objects = &objects;
   add_hidden_crds(sides.after, analysis, results);
-  CrdSetDiff(sides, analysis, results).run();
-  return print_report(std::move(results), options.report);
+  CrdSetDiff(sides, released ? &*released : nullptr, analysis, results).run();
+  return report_or_emit_policy(std::move(results), options, policy_file);
 }
 
 }  // namespace crdgate

@@ -12,6 +12,8 @@ struct DiffOptions : AnalysisFlags {
   std::vector<std::string> paths;
   std::string base;
   std::string head;
+  /// The revision of the last release. A change that breaks nothing of it is no error.
+  std::string released;
   /// Files that hold all the stored objects. With none, any risky change is an error.
   std::vector<std::string> object_paths;
 };

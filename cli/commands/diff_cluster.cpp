@@ -10,6 +10,7 @@
 #include "cli/commands/cluster_flags.hpp"
 #include "cli/commands/helm_change.hpp"
 #include "cli/commands/next_steps.hpp"
+#include "cli/commands/policy_file.hpp"
 #include "cli/commands/skipped_crds.hpp"
 #include "cli/input/files.hpp"
 #include "cli/input/read_manifests.hpp"
@@ -202,7 +203,8 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
   if (!options.release.empty() && split(options.release, '/').size() != 2) {
     throw std::runtime_error(fmt::format("--release takes NAMESPACE/NAME, not {}", quote(options.release)));
   }
-  const Policy policy = load_policy(analysis.policy_file);
+  const PolicyFile policy_file(analysis.policy_file);
+  const Policy& policy = policy_file.policy;
   InputOptions input = analysis.input_options(policy);
   input.helm_release = options.release;
   input.kubeconfig = options.kubeconfig;
@@ -215,6 +217,7 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
   // A chart may have dropped its last CRD.
   if (!input.allow_empty && !is_release) require_a_crd(manifests, {&path, 1});
   Results results{.input_errors = unrendered_crds(manifests)};
+  results.is_comparison = true;
   results.lists_changes = analysis.report.lists_changes();
   results.note_unknown_release(analysis.target(policy));
   results.note_skipped_files(manifests);
@@ -235,7 +238,7 @@ ExitStatus run_cluster_diff(const std::string& path, const AnalysisFlags& analys
     results.input_errors.push_back({.cause = error.what()});
   }
   if (options.emits_crds) return emit_crds(results, analysis.report, skipped_crds);
-  return print_report(std::move(results), analysis.report);
+  return report_or_emit_policy(std::move(results), analysis, policy_file);
 }
 
 }  // namespace crdgate

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cli/input/files.hpp"
+#include "cli/report/entries.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 #include "validation/rules/not_checked.hpp"
@@ -40,7 +41,9 @@ std::string baseline_policy(const Results& results, Severity least, const std::s
   std::map<std::tuple<std::string, std::string_view, std::string, std::string>, std::set<std::string>> fields;
   for (const Checked& checked : results.checked) {
     for (const Finding& finding : checked.verdict.findings) {
-      if (finding.severity < least || finding.is_suppressed || finding.rule == &not_checked) continue;
+      if (finding.severity < least || finding.is_suppressed || finding.rule == &not_checked ||
+          finding.change != nullptr)
+        continue;
       const bool needs_file = checked.is_sample || finding.field.empty();
       fields[{finding.crd, finding.rule->id, finding.version,
               needs_file ? portable_path(results.path_of(checked.file)) : ""}]
@@ -57,7 +60,14 @@ std::string baseline_policy(const Results& results, Severity least, const std::s
     if (!file.empty()) exemption.files = {pattern_for_file(file)};
     if (!at.contains("")) exemption.fields = {at.begin(), at.end()};
   }
-  return "# With this policy, only new findings count. Remove each exemption once its fault is fixed.\n" +
+  for (const ReportEntry& entry : entries_of(results)) {
+    const Finding& finding = entry.finding();
+    if (finding.change != nullptr && finding.severity >= least && !finding.is_suppressed)
+      exemptions.push_back(exemption_for(entry));
+  }
+  return (results.is_comparison
+              ? "# Keep the line of each change that you make on purpose, and say why in its reason.\n"
+              : "# With this policy, only new findings count. Remove each exemption once its fault is fixed.\n") +
          extended_policy(base_policy, exemptions, excludes, results.input_errors);
 }
 

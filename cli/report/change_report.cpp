@@ -10,7 +10,7 @@ namespace {
 
 bool says_more_than_its_change(const Finding& finding) {
   return finding.harmed_count > 0 || finding.is_incomplete || finding.is_suppressed ||
-         finding.assumes_no_webhook || finding.change->risk == Risk::breaks_clients;
+         finding.is_unreleased || finding.assumes_no_webhook || finding.change->risk == Risk::breaks_clients;
 }
 
 }  // namespace
@@ -22,6 +22,8 @@ std::vector<ReportedChange> reported_changes(const Results& results) {
     if (!checked.verdict.plan) continue;
     std::unordered_map<const Change*, const Finding*> findings;
     for (const Finding& finding : checked.verdict.findings) findings.emplace(finding.change, &finding);
+    std::unordered_map<const Change*, const Suppression*> accepted;
+    for (const Suppression& one : checked.verdict.suppressions) accepted.emplace(one.change, &one);
     for (const Change* change : checked.verdict.plan->changes()) {
       const auto judged = findings.find(change);
       const Finding* finding = judged != findings.end() ? judged->second : nullptr;
@@ -31,7 +33,8 @@ std::vector<ReportedChange> reported_changes(const Results& results) {
       reported.push_back(
           {checked.name, change,
            finding != nullptr && says_more_than_its_change(*finding) ? finding->message : change->describe(),
-           finding != nullptr ? finding->severity : Severity::off});
+           finding != nullptr ? finding->severity : Severity::off,
+           accepted.contains(change) ? accepted.at(change) : nullptr});
     }
   }
   return reported;

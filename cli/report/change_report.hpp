@@ -17,6 +17,8 @@ struct ReportedChange {
   std::string text;
   /// `off` if no finding judges the change.
   Severity severity;
+  /// What has accepted the change. May be null.
+  const Suppression* acceptance;
 };
 
 /// Everything that changes for the APIs' users, harmful or not, whatever the policy. It points into

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "cli/input/files.hpp"
+#include "cli/input/git.hpp"
 #include "validation/document/text.hpp"
 #include "validation/verdict/path_patterns.hpp"
 

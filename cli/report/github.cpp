@@ -46,6 +46,8 @@ std::string github_report(const Results& results) {
       report += github_annotation(finding.severity, results.path_of(checked.file), finding.position,
                                   finding.rule->id, full_message_of(checked, finding));
     }
+    for (const Suppression& suppression : checked.verdict.suppressions)
+      report += github_annotation(Severity::info, {}, {}, checked.name, statement_of(suppression));
     if (!checked.override_hint.empty()) {
       report += github_annotation(Severity::info, {}, {}, checked.name, checked.override_hint);
     }

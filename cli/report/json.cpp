@@ -3,6 +3,7 @@
 #include "cli/report/change_report.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/json_writer.hpp"
+#include "validation/examples/example_object.hpp"
 
 namespace crdgate {
 namespace {
@@ -47,8 +48,18 @@ void write_suppression(JsonWriter& json, const Checked& checked, const Suppressi
   json.member("by", suppression.kind == Suppression::Kind::waiver ? "waiver" : "exemption");
   json.member("crd", checked.name);
   json.member("field", suppression.field);
+  if (!suppression.fingerprint.empty()) json.member("fingerprint", suppression.fingerprint);
   json.member("reason", suppression.reason);
   json.member("rule", suppression.rule->id);
+  json.end_object();
+}
+
+void write_idle_exemption(JsonWriter& json, const IdleExemption& idle) {
+  json.begin_object();
+  write_texts(json, "changes", idle.exemption.changes);
+  json.member("line", idle.exemption.position.line);
+  json.member("reason", idle.exemption.reason);
+  json.member("state", idle.state == IdleExemption::State::expired ? "expired" : "unused");
   json.end_object();
 }
 
@@ -68,8 +79,13 @@ void write_finding(JsonWriter& json, const Checked& checked, const Finding& find
   json.member("category", name_of(finding.rule->category));
   json.member("column", finding.position.column);
   json.member("crd", finding.crd);
+  if (finding.example) {
+    json.value("example", finding.example->object);
+    if (finding.example->update) json.value("exampleUpdate", *finding.example->update);
+  }
   json.member("field", finding.field);
   json.member("file", checked.file);
+  if (!finding.fingerprint.empty()) json.member("fingerprint", finding.fingerprint);
   json.member("fix", finding.fix);
   if (finding.is_incomplete) json.flag("incomplete");
   if (!checked.installer.empty()) json.member("installedBy", checked.installer);
@@ -87,6 +103,8 @@ void write_finding(JsonWriter& json, const Checked& checked, const Finding& find
   json.member("rule", finding.rule->id);
   if (checked.is_sample) json.member("sample", checked.name);
   json.member("severity", name_of(finding.severity));
+  if (finding.is_undecided) json.flag("undecided");
+  if (finding.is_unreleased) json.flag("unreleased");
   json.member("version", finding.version);
   json.end_object();
 }
@@ -147,6 +165,11 @@ void print_json_report(const Results& results) {
     for (const Finding& finding : checked.verdict.findings) write_finding(json, checked, finding);
   }
   json.end_list();
+  if (!results.idle_exemptions.empty()) {
+    json.begin_list("idleExemptions");
+    for (const IdleExemption& idle : results.idle_exemptions) write_idle_exemption(json, idle);
+    json.end_list();
+  }
   if (!results.notes.empty()) write_texts(json, "notes", results.notes);
   if (results.resources) write_resources(json, *results.resources);
   if (!results.steps.empty()) {

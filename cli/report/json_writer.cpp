@@ -23,6 +23,11 @@ void JsonWriter::member(std::string_view key, std::uint32_t number) {
   buffer_.append(std::to_string(number));
 }
 
+void JsonWriter::value(std::string_view key, const Value& value) {
+  start_entry(key);
+  buffer_.append(to_json(value));
+}
+
 void JsonWriter::flag(std::string_view key) {
   start_entry(key);
   buffer_.append(std::string_view("true"));

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "validation/document/value.hpp"
+
 namespace crdgate {
 
 /// Streams indented JSON to standard output. An audit can have a hundred thousand findings, and building them
@@ -18,6 +20,8 @@ class JsonWriter {
 
   void member(std::string_view key, std::string_view text);
   void member(std::string_view key, std::uint32_t number);
+  /// A member of any type, on one line.
+  void value(std::string_view key, const Value& value);
   /// A member that is `true`.
   void flag(std::string_view key);
 

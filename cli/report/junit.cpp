@@ -51,6 +51,8 @@ std::string junit_report(const Results& results, const ReportOptions& options) {
       part += fmt::format("{} [{}]: {}\n\n", name_of(finding.severity), finding.rule->id,
                           full_message_of(checked, finding));
     }
+    for (const Suppression& suppression : checked.verdict.suppressions)
+      passing += statement_of(suppression) + "\n";
     std::string content;
     if (!failing.empty()) {
       ++failures;

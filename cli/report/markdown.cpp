@@ -9,7 +9,9 @@
 
 #include "cli/input/files.hpp"
 #include "cli/report/change_report.hpp"
+#include "cli/report/entries.hpp"
 #include "cli/report/formats.hpp"
+#include "cli/report/markdown_errors.hpp"
 #include "cli/report/markdown_text.hpp"
 #include "cli/report/phrases.hpp"
 #include "validation/document/text.hpp"
@@ -19,6 +21,7 @@ namespace {
 
 /// A GitHub comment holds 65,536 characters, and a character is at least a byte.
 constexpr std::size_t room_for_entries = 56'000;
+constexpr std::size_t room_for_errors = 44'000;
 constexpr std::size_t room_for_preamble = 4000;
 constexpr std::size_t room_for_steps = 4000;
 constexpr std::size_t longest_open_list = 12;
@@ -27,89 +30,115 @@ constexpr std::size_t longest_fix = 400;
 constexpr std::size_t longest_field = 300;
 
 /// From most to least important.
-enum class List { errors, breaking, behaviour, warnings, deprecated, added, advice, documentation };
-constexpr std::array list_titles{"Errors", "Breaking", "Changes behaviour", "Warnings", "Deprecated",
-                                 "Added",  "Advice",   "Documentation"};
+enum class List { errors, accepted, breaking, behaviour, warnings, deprecated, added, advice, documentation };
+constexpr std::array list_titles{"Errors",     "Accepted", "Breaking", "Changes behaviour", "Warnings",
+                                 "Deprecated", "Added",    "Advice",   "Documentation"};
 
-/// By CRD or sample, its versions.
-using Subjects = std::map<std::string, std::set<std::string>>;
-
+/// One thing to say of a field, or of all the fields that share its type.
 struct Entry {
   List list;
   /// In Markdown.
   std::string text;
-  std::vector<std::string> fields;
   /// An error, or something that was not checked, is the last to be left out.
   bool is_urgent;
+  /// By field, the CRDs or samples that it is true of, and their versions.
+  std::map<std::string, std::map<std::string, std::set<std::string>>> places;
 };
 
-/// The entries that are true of the same CRDs and versions.
-struct Chapter {
-  /// The first of them.
-  std::string subject;
-  std::string heading;
-  std::vector<Entry> entries;
+struct Line {
+  List list;
+  bool is_urgent;
+  std::string text;
 };
+
+/// What is said of one CRD or sample, or of several alike.
+struct Chapter {
+  std::string heading;
+  std::vector<Line> lines;
+};
+
+std::string versions_text(const std::set<std::string>& versions) {
+  const std::vector<std::string> listed(versions.begin(), versions.end());
+  return markdown::text(shorten(list_some(listed, 6), 200));
+}
+
+/// `where` is empty, or tells the CRDs or versions.
+Line line_of(const Entry& entry, const std::string& where) {
+  const std::size_t most_fields = entry.list <= List::breaking ? 12 : 3;
+  std::vector<std::string> fields;
+  for (const auto& [field, subjects] : entry.places) {
+    if (!field.empty() && fields.size() < most_fields)
+      fields.push_back(markdown::code(shorten(field, longest_field)));
+  }
+  std::string subject = list_first(fields, entry.places.size() - (entry.places.contains("") ? 1 : 0));
+  if (!where.empty()) subject += (subject.empty() ? "In " : " in ") + where;
+  return {entry.list, entry.is_urgent,
+          fmt::format("- {}{}{}\n", subject, subject.empty() ? "" : ": ", entry.text)};
+}
 
 class Outline {
  public:
-  void add(const std::string& subject, const std::string& version, List list, const std::string& field,
-           const std::string& text, bool is_urgent) {
-    const auto [entry, is_new] = index_.try_emplace({list, field, text, is_urgent}, lines_.size());
-    if (is_new) lines_.emplace_back(&entry->first, Subjects());
-    std::set<std::string>& versions = lines_[entry->second].second[subject];
-    if (!version.empty()) versions.insert(version);
+  struct Place {
+    std::string subject;
+    std::string version;
+    std::string field;
+  };
+
+  /// `change` may be null.
+  void add(const Place& place, const Change* change, List list, const std::string& text, bool is_urgent) {
+    const auto [index, is_new] =
+        index_.try_emplace({list, shared_part_of(place.field, change), text, is_urgent}, entries_.size());
+    if (is_new) entries_.push_back({list, text, is_urgent, {}});
+    std::set<std::string>& versions = entries_[index->second].places[place.field][place.subject];
+    if (!place.version.empty()) versions.insert(place.version);
   }
 
-  /// The CRD with the most important entries comes first, and its chapters stay together.
+  std::size_t count(List list) const {
+    return static_cast<std::size_t>(std::ranges::count(entries_, list, &Entry::list));
+  }
+
+  /// One for each CRD, and one for what several have alike. That with the most important lines comes first.
   std::vector<Chapter> chapters() const {
-    std::map<Subjects, std::vector<Entry>> by_subjects;
-    std::map<std::tuple<const std::vector<Entry>*, List, std::string_view, std::string_view>, std::size_t>
-        alike;
-    for (const auto& [key, subjects] : lines_) {
-      const auto& [list, field, text, is_urgent] = *key;
-      std::vector<Entry>& entries = by_subjects[subjects];
-      // A type that is embedded in several places changes in all of them.
-      const std::string_view last_step = std::string_view(field).substr(field.rfind('.') + 1);
-      const auto [same, is_new] = alike.try_emplace({&entries, list, last_step, text}, entries.size());
-      if (is_new) entries.push_back({list, text, {}, is_urgent});
-      if (!field.empty()) entries[same->second].fields.push_back(field);
+    Chapter shared{"\n### In several CRDs\n", {}};
+    std::map<std::string, std::vector<std::pair<const Entry*, std::set<std::string>>>> by_subject;
+    for (const Entry& entry : entries_) {
+      std::map<std::string, std::set<std::string>> subjects;
+      for (const auto& [field, of_field] : entry.places) {
+        for (const auto& [subject, versions] : of_field)
+          subjects[subject].insert(versions.begin(), versions.end());
+      }
+      if (subjects.size() == 1) {
+        by_subject[subjects.begin()->first].emplace_back(&entry, subjects.begin()->second);
+        continue;
+      }
+      std::vector<std::string> names;
+      names.reserve(subjects.size());
+      for (const auto& [name, versions] : subjects) names.push_back(markdown::code(shorten(name, 253)));
+      shared.lines.push_back(line_of(entry, list_some(names, entry.list <= List::breaking ? 12 : 3)));
     }
-    std::map<std::string, List> worst_of_subject;
-    for (auto& [subjects, entries] : by_subjects) {
-      std::ranges::stable_sort(entries, {},
-                               [](const Entry& entry) { return std::pair(entry.list, !entry.is_urgent); });
-      List& worst = worst_of_subject.try_emplace(subjects.begin()->first, List::documentation).first->second;
-      worst = std::min(worst, entries.front().list);
-    }
+
     std::vector<Chapter> chapters;
-    chapters.reserve(by_subjects.size());
-    for (auto& [subjects, entries] : by_subjects) {
-      chapters.push_back({subjects.begin()->first, heading_of(subjects), std::move(entries)});
+    if (!shared.lines.empty()) chapters.push_back(std::move(shared));
+    for (const auto& [subject, entries] : by_subject) {
+      std::set<std::string> all;
+      for (const auto& [entry, versions] : entries) all.insert(versions.begin(), versions.end());
+      Chapter& chapter =
+          chapters.emplace_back(Chapter{fmt::format("\n### {}{}{}\n", markdown::code(shorten(subject, 253)),
+                                                    all.empty() ? "" : " ", versions_text(all)),
+                                        {}});
+      for (const auto& [entry, versions] : entries)
+        chapter.lines.push_back(line_of(*entry, versions == all ? "" : versions_text(versions)));
     }
-    std::ranges::stable_sort(chapters, {}, [&](const Chapter& one) {
-      return std::tuple(worst_of_subject.at(one.subject), std::string_view(one.subject),
-                        one.entries.front().list);
-    });
+    for (Chapter& chapter : chapters)
+      std::ranges::stable_sort(chapter.lines, {},
+                               [](const Line& line) { return std::pair(line.list, !line.is_urgent); });
+    std::ranges::stable_sort(chapters, {}, [](const Chapter& chapter) { return chapter.lines.front().list; });
     return chapters;
   }
 
  private:
-  using Key = std::tuple<List, std::string, std::string, bool>;
-
-  static std::string heading_of(const Subjects& subjects) {
-    std::vector<std::string> names;
-    for (const auto& [name, versions] : subjects) {
-      const std::vector<std::string> listed(versions.begin(), versions.end());
-      names.push_back(markdown::code(shorten(name, 253)) +
-                      (listed.empty() ? "" : " " + markdown::text(shorten(list_some(listed, 6), 200))));
-    }
-    if (names.size() <= 3) return fmt::format("\n### {}\n", join_in_words(names));
-    return fmt::format("\n### In {} places alike\n\n{}\n", names.size(), list_some(names, 20));
-  }
-
-  std::map<Key, std::size_t> index_;
-  std::vector<std::pair<const Key*, Subjects>> lines_;
+  std::map<std::tuple<List, std::string, std::string, bool>, std::size_t> index_;
+  std::vector<Entry> entries_;
 };
 
 List list_of(Section section) {
@@ -118,43 +147,45 @@ List list_of(Section section) {
   return lists.at(static_cast<std::size_t>(section));
 }
 
+std::string acceptance_text(const Suppression& suppression) {
+  return fmt::format(
+      " Accepted by {}{}{}", suppression.kind == Suppression::Kind::waiver ? "a waiver" : "the policy",
+      suppression.reason.empty() ? "." : ": ", markdown::text(shorten(suppression.reason, longest_fix)));
+}
+
+/// The errors of a comparison are left to `markdown::errors_of`.
 Outline outline_of(const Results& results) {
   Outline outline;
-  for (const auto& [crd, change, description, severity] : reported_changes(results)) {
-    std::string text = markdown::text(shorten(description, longest_message));
+  for (const auto& [crd, change, description, severity, acceptance] : reported_changes(results)) {
+    if (severity == Severity::error) continue;
+    std::string text =
+        markdown::text(shorten(acceptance != nullptr ? change->describe() : description, longest_message));
     if (!change->renamed_to.empty())
       text += "; likely renamed to " + markdown::code(shorten(change->renamed_to, longest_field));
-    if (severity == Severity::error) text += fmt::format(" (**error** {})", markdown::code(change->id()));
-    outline.add(std::string(crd), std::string(change->version), list_of(change->section()), change->field,
-                text, severity == Severity::error);
+    if (acceptance != nullptr) text += "." + acceptance_text(*acceptance);
+    outline.add({std::string(crd), std::string(change->version), change->field}, change,
+                acceptance != nullptr ? List::accepted : list_of(change->section()), text, false);
   }
   for (const Checked& checked : results.checked) {
     for (const Finding& finding : checked.verdict.findings) {
-      if (results.lists_changes && finding.change != nullptr) continue;
       const bool is_error = finding.severity == Severity::error;
+      if (results.is_comparison && (finding.change != nullptr || is_error)) continue;
       outline.add(
-          checked.name, checked.is_sample ? "" : finding.version,
+          {checked.name, checked.is_sample ? "" : finding.version, finding.field}, nullptr,
           is_error                                ? List::errors
           : finding.severity == Severity::warning ? List::warnings
                                                   : List::advice,
-          finding.field,
           fmt::format("{}. {} ({})", markdown::text(shorten(finding.message, longest_message)),
                       markdown::text(shorten(finding.fix, longest_fix)), markdown::code(finding.rule->id)),
           is_error || finding.is_incomplete);
     }
+    for (const Suppression& suppression : checked.verdict.suppressions) {
+      if (!results.is_comparison || suppression.change != nullptr) continue;
+      outline.add({checked.name, "", suppression.field}, nullptr, List::accepted,
+                  markdown::code(suppression.rule->id) + "." + acceptance_text(suppression), false);
+    }
   }
   return outline;
-}
-
-std::string line_of(const Entry& entry) {
-  const std::size_t most_fields = entry.list <= List::breaking ? 12 : 3;
-  std::vector<std::string> fields;
-  for (const std::string& field :
-       std::span(entry.fields).first(std::min<std::size_t>(entry.fields.size(), most_fields))) {
-    fields.push_back(markdown::code(shorten(field, longest_field)));
-  }
-  return fmt::format("- {}{}{}\n", list_first(fields, entry.fields.size()), fields.empty() ? "" : ": ",
-                     entry.text);
 }
 
 std::string list_text(List list, const std::vector<std::string>& lines) {
@@ -167,27 +198,27 @@ std::string list_text(List list, const std::vector<std::string>& lines) {
 }
 
 /// As many entries as there is room for, the most important first, and a count of the others.
-std::string chapters_text(const std::vector<Chapter>& chapters) {
+std::string chapters_text(const std::vector<Chapter>& chapters, std::size_t room) {
   constexpr std::size_t room_for_title = 90;
-  std::vector<std::pair<const Entry*, std::size_t>> by_importance;
+  std::vector<std::pair<const Line*, std::size_t>> by_importance;
   for (std::size_t i = 0; i < chapters.size(); ++i) {
-    for (const Entry& entry : chapters[i].entries) by_importance.emplace_back(&entry, i);
+    for (const Line& line : chapters[i].lines) by_importance.emplace_back(&line, i);
   }
   std::ranges::stable_sort(by_importance, {},
                            [](const auto& one) { return std::pair(!one.first->is_urgent, one.first->list); });
   std::vector<std::map<List, std::vector<std::string>>> shown(chapters.size());
   std::map<List, std::size_t> left_out;
   std::size_t size = 0;
-  for (const auto& [entry, chapter] : by_importance) {
-    std::string line = left_out.empty() ? line_of(*entry) : "";
-    size += line.size() + (shown[chapter].empty() ? chapters[chapter].heading.size() : 0) +
-            (shown[chapter].contains(entry->list) ? 0 : room_for_title);
-    if (size > room_for_entries) {
-      ++left_out[entry->list];
+  for (const auto& [line, chapter] : by_importance) {
+    size += line->text.size() + (shown[chapter].empty() ? chapters[chapter].heading.size() : 0) +
+            (shown[chapter].contains(line->list) ? 0 : room_for_title);
+    if (size > room) {
+      ++left_out[line->list];
     } else {
-      shown[chapter][entry->list].push_back(std::move(line));
+      shown[chapter][line->list].push_back(line->text);
     }
   }
+
   std::string text;
   for (std::size_t i = 0; i < chapters.size(); ++i) {
     if (!shown[i].empty()) text += chapters[i].heading;
@@ -207,28 +238,29 @@ bool has_gap(const Checked& checked) {
   return std::ranges::any_of(checked.verdict.findings, &Finding::is_incomplete);
 }
 
-std::string verdict_line(const Results& results, const std::vector<Chapter>& chapters, ExitStatus status) {
+std::string verdict_line(const Results& results, const Outline& outline, ExitStatus status) {
   std::string line = fmt::format("**crdgate {}.** {}",
                                  status == ExitStatus::success    ? "passed"
                                  : status == ExitStatus::findings ? "failed"
                                                                   : "could not check everything",
                                  summary_of(results));
   if (!results.lists_changes) return line + "\n";
-  std::map<List, std::size_t> counts;
-  for (const Chapter& chapter : chapters) {
-    for (const Entry& entry : chapter.entries) ++counts[entry.list];
-  }
-  const std::size_t of_api =
-      counts[List::breaking] + counts[List::behaviour] + counts[List::deprecated] + counts[List::added];
-  const std::size_t of_documentation = counts[List::documentation];
+  const std::vector<ReportEntry> entries = entries_of(results);
+  const std::size_t breaking = outline.count(List::breaking) +
+                               static_cast<std::size_t>(std::ranges::count_if(entries, is_change_and_error));
+  const std::size_t accepted = outline.count(List::accepted);
+  const std::size_t of_api = breaking + accepted + outline.count(List::behaviour) +
+                             outline.count(List::deprecated) + outline.count(List::added);
+  const std::size_t of_documentation = outline.count(List::documentation);
   if (of_api + of_documentation == 0) {
     const bool is_complete =
         status != ExitStatus::could_not_check && std::ranges::none_of(results.checked, has_gap);
     return line + (is_complete ? " The API does not change.\n" : "\n");
   }
-  return fmt::format("{} Changes: {} breaking, {} in behaviour, {} deprecated, {} added{}.\n", line,
-                     counts[List::breaking], counts[List::behaviour], counts[List::deprecated],
-                     counts[List::added],
+  return fmt::format("{} Changes: {} breaking, {}{} in behaviour, {} deprecated, {} added{}.\n", line,
+                     breaking, accepted > 0 ? fmt::format("{} accepted, ", accepted) : "",
+                     outline.count(List::behaviour), outline.count(List::deprecated),
+                     outline.count(List::added),
                      of_documentation > 0 ? fmt::format(", {} in documentation", of_documentation) : "");
 }
 
@@ -275,9 +307,10 @@ std::string steps_markdown(const Results& results) {
 }  // namespace
 
 std::string markdown_report(const Results& results, const ReportOptions& options) {
-  const std::vector<Chapter> chapters = outline_of(results).chapters();
-  return verdict_line(results, chapters, exit_status_of(results, options)) + preamble_of(results) +
-         chapters_text(chapters) + steps_markdown(results);
+  const Outline outline = outline_of(results);
+  const std::string errors = results.is_comparison ? markdown::errors_of(results, room_for_errors) : "";
+  return verdict_line(results, outline, exit_status_of(results, options)) + preamble_of(results) + errors +
+         chapters_text(outline.chapters(), room_for_entries - errors.size()) + steps_markdown(results);
 }
 
 }  // namespace crdgate

@@ -42,8 +42,8 @@ std::string code(std::string_view plain) {
   return fmt::format("{0}{1}{2}{1}{0}", fence_for(line, 1), needs_padding ? " " : "", line);
 }
 
-std::string block(std::string_view lines) {
-  return fmt::format("{0}\n{1}\n{0}\n", fence_for(lines, 3), lines);
+std::string block(std::string_view lines, std::string_view language) {
+  return fmt::format("{0}{2}\n{1}\n{0}\n", fence_for(lines, 3), lines, language);
 }
 
 }  // namespace crdgate::markdown

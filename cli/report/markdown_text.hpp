@@ -8,7 +8,7 @@ namespace crdgate::markdown {
 
 std::string text(std::string_view plain);
 std::string code(std::string_view plain);
-/// A fenced block, for commands.
-std::string block(std::string_view lines);
+/// A fenced block.
+std::string block(std::string_view lines, std::string_view language = {});
 
 }  // namespace crdgate::markdown

@@ -62,6 +62,15 @@ struct AuditedCluster {
 /// A note for a release that is newer than crdgate knows, and otherwise empty.
 std::string note_on_release(std::optional<Release> release);
 
+/// An exemption of the policy that no longer has an effect.
+struct IdleExemption {
+  enum class State { unused, expired };
+
+  State state;
+  /// If it is `unused` and names changes, only those that matched nothing are left in it.
+  Exemption exemption;
+};
+
 /// Everything that a command found, for any format to print.
 struct Results {
   /// Moves over what the report needs. The CRDs and objects stay in `manifests`.
@@ -80,6 +89,11 @@ struct Results {
   std::vector<NextStep> steps;
   std::optional<ResourceCounts> resources;
   std::optional<AuditedCluster> cluster;
+  std::vector<IdleExemption> idle_exemptions;
+  /// It is the result of `diff`.
+  bool is_comparison = false;
+  /// The report tells how the policy can accept a change that is an error.
+  bool offers_acceptance = false;
   /// It is a comparison, in a format that has the change report.
   bool lists_changes = false;
 };

@@ -72,8 +72,14 @@ Value invocation_of(const Results& results) {
       added.set("locations", Value::array({sarif_location(path, input_error.position)}));
     }
   }
-  for (const std::string& note : results.notes)
-    notifications.push(Value::object({{"level", "note"}, {"message", message_of(note)}}));
+  const auto add_note = [&](std::string_view text) {
+    notifications.push(Value::object({{"level", "note"}, {"message", message_of(text)}}));
+  };
+  for (const Checked& checked : results.checked) {
+    for (const Suppression& suppression : checked.verdict.suppressions)
+      add_note(fmt::format("{}: {}", printable(checked.name), statement_of(suppression)));
+  }
+  for (const std::string& note : results.notes) add_note(note);
   return Value::object(
       {{"executionSuccessful", results.input_errors.empty()}, {"toolExecutionNotifications", notifications}});
 }

@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 
 #include "cli/input/files.hpp"
+#include "cli/report/entries.hpp"
+#include "cli/report/example_text.hpp"
 #include "cli/report/excerpts.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/phrases.hpp"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr std::size_t findings_shown_per_rule = 3;
 constexpr std::size_t objects_shown = 5;
+constexpr std::size_t places_shown = 5;
 
 std::string fate_of(const HarmedObject& object) {
   if (!object.managers.empty())
@@ -36,24 +39,27 @@ class TextWriter {
     excerpt(one.file, one.position, Severity::error);
   }
 
-  void checked(const Checked& one, bool fold) {
-    for (std::span<const Finding> rest = one.verdict.findings; !rest.empty();) {
-      const auto end = std::ranges::find_if(rest, [&](const Finding& other) {
-        return other.rule != rest.front().rule || other.severity != rest.front().severity;
+  void entries(std::span<const ReportEntry> rest, bool fold) {
+    while (!rest.empty()) {
+      const ReportEntry& first = rest.front();
+      const auto end = std::ranges::find_if(rest, [&](const ReportEntry& other) {
+        return &other.owner() != &first.owner() || other.finding().rule != first.finding().rule ||
+               other.finding().severity != first.finding().severity;
       });
-      const std::span<const Finding> run(rest.begin(), end);
+      const std::span<const ReportEntry> run(rest.begin(), end);
       const std::size_t shown =
           fold && run.size() > findings_shown_per_rule + 1 ? findings_shown_per_rule : run.size();
-      for (const Finding& each : run.first(shown)) finding(one, each, fold);
-      if (shown < run.size()) folded(one, run.subspan(shown));
+      for (const ReportEntry& each : run.first(shown)) entry(each, fold);
+      if (shown < run.size()) {
+        note(first.owner().name, fmt::format("{} more of {}; --no-fold shows them", run.size() - shown,
+                                             first.finding().rule->id));
+      }
       rest = rest.subspan(run.size());
     }
-    for (const Suppression& suppression : one.verdict.suppressions) {
-      note(one.name, fmt::format("{}{}{} was allowed by {}: {}", suppression.rule->id,
-                                 suppression.field.empty() ? "" : " at ", printable(suppression.field),
-                                 suppression.kind == Suppression::Kind::waiver ? "a waiver" : "an exemption",
-                                 printable(suppression.reason)));
-    }
+  }
+
+  void notes_on(const Checked& one) {
+    for (const Suppression& suppression : one.verdict.suppressions) note(one.name, statement_of(suppression));
     if (!one.override_hint.empty()) note(one.name, trim(one.override_hint));
   }
 
@@ -94,12 +100,27 @@ class TextWriter {
     line("{} {}", paint_(bold, fmt::format("{:>8}:", label)), text);
   }
 
-  void finding(const Checked& owner, const Finding& one, bool fold) {
+  void places(const ReportEntry& entry, bool fold) {
+    const std::size_t count = entry.places.size();
+    const std::size_t shown = fold && count > places_shown + 1 ? places_shown : count;
+    for (const auto& [owner, finding] : std::span(entry.places).first(shown))
+      detail("in", subject_of(*owner, *finding));
+    if (shown < count) detail("in", fmt::format("and {} more; --no-fold shows them", count - shown));
+  }
+
+  void entry(const ReportEntry& entry, bool fold) {
+    const Checked& owner = entry.owner();
+    const Finding& one = entry.finding();
     heading(owner.file.empty() ? printable(owner.name) : format_location(owner.file, one.position),
             one.severity,
             fmt::format("{} {}", one.message, paint_(faint, fmt::format("[{}]", one.rule->id))));
     excerpt(owner.file, one.position, one.severity);
-    detail("in", subject_of(owner, one));
+    places(entry, fold);
+    if (const std::optional<RuleTexts> rules = rule_texts_of(one)) {
+      if (!rules->old_rule.empty()) detail("old rule", rules->old_rule);
+      detail("new rule", rules->new_rule);
+    }
+    if (one.example) detail("example", example_in_words(*one.example));
     const std::size_t shown = fold ? std::min(one.objects.size(), objects_shown) : one.objects.size();
     for (const HarmedObject& object : std::span(one.objects).first(shown)) {
       detail("object", fmt::format("{} {}", printable(object.qualified_name()), fate_of(object)));
@@ -111,10 +132,6 @@ class TextWriter {
     line("");
   }
 
-  void folded(const Checked& owner, std::span<const Finding> run) {
-    note(owner.name, fmt::format("{} more of {}; --no-fold shows them", run.size(), run.front().rule->id));
-  }
-
   Excerpts excerpts_;
   Paint paint_;
   std::string text_;
@@ -124,7 +141,15 @@ class TextWriter {
 
 std::string text_report(const Results& results, const ReportOptions& options, bool colour) {
   TextWriter writer(results, colour);
-  for (const Checked& checked : results.checked) writer.checked(checked, options.fold);
+  const std::vector<ReportEntry> entries = entries_of(results);
+  // A comparison has its errors first, and any other report keeps each CRD's lines together.
+  std::span<const ReportEntry> rest = entries;
+  for (const Checked& checked : results.checked) {
+    const std::size_t count = results.is_comparison ? rest.size() : checked.verdict.findings.size();
+    writer.entries(rest.first(count), options.fold);
+    rest = rest.subspan(count);
+    writer.notes_on(checked);
+  }
   for (const std::string& note : results.notes) writer.note("crdgate", note);
   if (!results.checked.empty() || results.input_errors.empty()) writer.summary(results);
   writer.steps(results.steps);

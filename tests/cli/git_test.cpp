@@ -85,6 +85,9 @@ TEST_CASE("a revision or a path that git lacks is status 2, with the fix") {
 
 TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the summary") {
   const Repository origin;
+  origin.write("my crds/backup.yaml", without_storage());
+  origin.commit();
+  origin.git({"tag", "v1"});
   origin.write("my crds/backup.yaml", valid_crd);
   origin.commit();
   const std::string base(trim(origin.git({"rev-parse", "HEAD"})));
@@ -92,10 +95,11 @@ TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the s
   origin.commit();
   const TempFolder runner;
   origin.git({"clone", "--quiet", "--depth=1", "file://" + origin.path().string(), runner / "work"});
-  const auto act = [&](const std::string& revision) {
+  const auto act = [&](const std::string& revision, const std::string& release = "") {
     return run({CRDGATE_SOURCE_DIR "/scripts/github-action"},
                {.env = {{"INPUT_PATHS", "my crds\r\n\n"},
                         {"INPUT_BASE", revision},
+                        {"INPUT_RELEASED", release},
                         {"INPUT_FLAGS", "--kube-version=1.29\n"},
                         {"INPUT_PROGRAM", crdgate_program()},
                         {"GITHUB_STEP_SUMMARY", runner.write("summary", "")}},
@@ -106,7 +110,8 @@ TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the s
   CHECK(failed.status == 1);
   CHECK_THAT(failed.out, has_text("::error file=my crds/backup.yaml,line="));
   CHECK_THAT(content_of(runner / "summary"),
-             has_text("**crdgate passed.**") && has_text("**Breaking**") && !has_text("could not run"));
+             has_text("**crdgate passed.**") && has_text("### Errors") && !has_text("could not run"));
+  CHECK(act(base, "v1").ok());
   CHECK(act("unknown").status == 2);
   CHECK_THAT(content_of(runner / "summary"), has_text("could not run"));
 }
