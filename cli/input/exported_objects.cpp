@@ -9,6 +9,7 @@
 #include "cli/input/files.hpp"
 #include "system/parallel.hpp"
 #include "validation/document/text.hpp"
+#include "validation/impact/version_use.hpp"
 #include "validation/model/names.hpp"
 #include "validation/rules/built_in_names.hpp"
 #include "validation/rules/bundles.hpp"
@@ -19,19 +20,25 @@ namespace {
 constexpr std::string_view how_to_export =
     "Export the objects with `kubectl get PLURAL.GROUP --all-namespaces --show-managed-fields -o yaml`";
 
-/// Whether an object that was in a cluster has only its metadata, and no `managedFields` show that it had no
-/// more there.
-bool may_be_cut_down(const Value& object) {
-  const auto is_content = [](const Member& member) { return !is_resource_field(member.key); };
-  const Value& metadata = object["metadata"];
-  if (metadata["uid"].is_null() || std::ranges::any_of(object.members(), is_content)) return false;
-  const auto owns_content = [](const Value& entry) {
-    return std::ranges::any_of(entry["fieldsV1"].members(), [](const Member& field) {
-      return field.key != "f:metadata" && !field.value.members().empty();
-    });
+/// What shows that an object which was in a cluster has been cut down since. Empty if nothing does.
+std::string sign_of_cut(const Value& object, const Crd& crd) {
+  const Version* version = crd.version(version_of(object["apiVersion"]));
+  // An entry outlives a field that the CRD has stopped declaring.
+  const auto is_declared = [&](std::string_view name) {
+    return version == nullptr || !version->schema || version->schema->property(name) != nullptr;
   };
-  return metadata["managedFields"].is_null() ||
-         std::ranges::any_of(metadata["managedFields"].items(), owns_content);
+  const Value& metadata = object["metadata"];
+  for (const Value& entry : metadata["managedFields"].items()) {
+    for (const auto& [key, below] : entry["fieldsV1"].members()) {
+      if (key.starts_with("f:") && !below.members().empty() && object.find(key.substr(2)) == nullptr &&
+          is_declared(key.substr(2)))
+        return fmt::format("lacks {}, which its managedFields name", quote(key.substr(2)));
+    }
+  }
+  const auto is_content = [](const Member& member) { return !is_resource_field(member.key); };
+  const bool is_bare =
+      metadata["managedFields"].is_null() && std::ranges::none_of(object.members(), is_content);
+  return is_bare && !metadata["uid"].is_null() ? "has only metadata" : "";
 }
 
 /// Why a document, a List or one of its items may not show all that the cluster stores. Empty if it does.
@@ -48,8 +55,7 @@ std::string fault_of_export(const Value& value) {
   if (!value["metadata"]["continue"].text().empty())
     return "this list is only the first page of a longer one";
   const Value* items = value.find("items");
-  if (kind == "List" && (items == nullptr || !(items->is_array() || items->is_null())))
-    return "this List has no list of items";
+  if (kind == "List" && (items == nullptr || !items->is_array())) return "this List has no list of items";
   return "";
 }
 
@@ -134,13 +140,12 @@ void refuse_cut_down_objects(Manifests& manifests, std::span<const CrdManifest> 
     const auto cut_down = std::ranges::find_if(manifests.objects, [&](const ObjectManifest& object) {
       const auto [group, kind] = object.group_and_kind();
       return group == manifest.crd.group && kind == manifest.crd.names.kind &&
-             may_be_cut_down(object.document.value);
+             !sign_of_cut(object.document.value, manifest.crd).empty();
     });
     if (cut_down == manifests.objects.end()) continue;
-    manifests.add_error(
-        {cut_down->file, cut_down->document.value.position,
-         fmt::format("this object has only metadata, so its fields may have been cut from the export. {}",
-                     how_to_export)});
+    manifests.add_error({cut_down->file, cut_down->document.value.position,
+                         fmt::format("this object {}, so its fields may have been cut from the export. {}",
+                                     sign_of_cut(cut_down->document.value, manifest.crd), how_to_export)});
   }
 }
 

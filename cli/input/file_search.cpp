@@ -80,6 +80,8 @@ bool has_manifest_extension(const fs::path& file) {
 
 bool has_template_extension(const fs::path& file) {
   constexpr std::array leftovers{".bak", ".old", ".orig", ".rej", ".swp"};
+  constexpr std::array templates{".gotmpl", ".in", ".j2", ".template", ".tmpl", ".tpl"};
+  if (std::ranges::count(templates, file.extension()) > 0) return true;
   return has_manifest_extension(file.stem()) && std::ranges::count(leftovers, file.extension()) == 0;
 }
 

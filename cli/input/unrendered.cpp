@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,6 +12,7 @@
 #include "cli/input/files.hpp"
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/kustomize_effects.hpp"
+#include "validation/document/base64.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 
@@ -24,12 +26,31 @@ fs::path real_path(const fs::path& path) {
   return fs::weakly_canonical(path, ignored);
 }
 
+/// Of a text with several YAML documents, those with a CRD, and the template actions that come before them.
+std::string part_that_makes_crds(std::string_view text) {
+  std::string part;
+  std::string actions;
+  while (!text.empty()) {
+    const std::string_view document = text.substr(0, text.find("\n---", 1));
+    text.remove_prefix(document.size());
+    if (mentions_a_crd(document)) {
+      part.append(std::exchange(actions, "")).append(trim(document));
+      continue;
+    }
+    for (const std::string_view line : split(document, '\n')) {
+      const auto has = [&](std::string_view opening) { return line.find(opening) != std::string_view::npos; };
+      if (has("{{") || has("{%") || has("<%")) actions += line;
+    }
+  }
+  return part;
+}
+
 /// Adds the text of each CRD that a value holds, as an object or as YAML in a string.
 void collect_wrapped_crds(const Value& value, std::vector<std::string>& crds) {
   if (is_crd(value) && value["spec"].find("names") != nullptr) {
     crds.push_back(to_json(value));
   } else if (mentions_a_crd(value.text()) && value.text().find("plural") != std::string_view::npos) {
-    crds.emplace_back(value.text());
+    crds.push_back(part_that_makes_crds(value.text()));
   } else {
     for (const Member& member : value.members()) collect_wrapped_crds(member.value, crds);
     for (const Value& item : value.items()) collect_wrapped_crds(item, crds);
@@ -76,6 +97,7 @@ class UnrenderedSearch {
     } else if (manifests_.sources.contains(label) && !is_skipped_template) {
       if (files_with_crds_.contains(real_path(file)) && may_be_helmignored(file))
         add(helmignored, label, file.filename());
+      if (!files_with_crds_.contains(real_path(file))) add_settings(manifests_.sources.at(label));
     } else if (is_packed_subchart(file)) {
       add(packed_subchart, label, read_file(file));
     } else if (is_rendered_by_helm(file)) {
@@ -83,8 +105,8 @@ class UnrenderedSearch {
       add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
     } else if (std::error_code ignored;
                has_template_extension(file) && !is_skipped_template && fs::exists(file, ignored)) {
-      if (std::string text = read_file(file); mentions_a_crd(text))
-        add(other_template, label, std::move(text));
+      if (std::string part = part_that_makes_crds(read_file(file)); !part.empty())
+        add(other_template, label, std::move(part));
     } else if (is_skipped_template ||
                (is_hidden_ && has_manifest_extension(file) && fs::exists(file, ignored))) {
       add_template(label, read_file(file));
@@ -96,8 +118,27 @@ class UnrenderedSearch {
     if (is_kustomization_file(manifests_.sources.at(object.file).path)) return;
     std::vector<std::string> crds;
     collect_wrapped_crds(object.document.value, crds);
+    if (object.group_and_kind().second == "Secret") {
+      for (const Member& entry : object.document.value["data"].members())
+        collect_wrapped_crds(from_base64(entry.value.text()).value_or(""), crds);
+    }
     for (const std::string& crd : crds)
       add(wrapper, object.file, fmt::format("{} {}", object.group_and_kind().second, crd));
+  }
+
+  /// A document with no kind, such as a chart's values, can hold a CRD too.
+  void add_settings(const SourceFile& source) {
+    if (!mentions_a_crd(source.bytes)) return;
+    std::vector<std::string> crds;
+    try {
+      for (const Document& document : parse_documents(source.bytes, file_limits)) {
+        if (document.value["kind"].is_null()) collect_wrapped_crds(document.value, crds);
+      }
+    } catch (const ParseError&) {
+      // Reading the file as a manifest has reported that.
+      return;
+    }
+    for (std::string& crd : crds) add(wrapper, source.label, std::move(crd));
   }
 
   /// Each kustomization is an installation of its own, so its `place` in the searched folder is a part of its
@@ -147,7 +188,7 @@ std::pair<std::string, std::string_view> describe_unrendered(const UnrenderedFil
     case helm_template:
       return {"this template makes a CRD, from the values and helpers that it uses", render_chart};
     case other_template: return {"another tool makes a CRD from this file", compare_output};
-    case wrapper: return {"an object of another kind holds a CRD in this file", compare_output};
+    case wrapper: return {"this file holds a CRD inside something else", compare_output};
     case packed_subchart: return {"this packed chart may hold CRDs", render_chart};
     case remote_subchart: return {"this chart has a dependency that may hold CRDs", render_chart};
     case helmignored: return {"the chart's .helmignore may leave out this file with a CRD", render_chart};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tests/cli/repository.hpp"
+#include "validation/document/base64.hpp"
 #include "validation/document/yaml.hpp"
 
 namespace crdgate::test {
@@ -111,8 +112,13 @@ TEST_CASE("--objects does not take objects that were cut down to their metadata 
   const Removal removal;
   check_not_compared(removal.against_text(owning("null")), "only metadata");
   check_not_compared(removal.against_text(owning("[{fieldsV1: {'f:spec': {'f:storage': {}}}}]")),
-                     "only metadata");
+                     "which its managedFields name");
   CHECK(removal.against_text(owning("[{fieldsV1: {'f:metadata': {'f:labels': {}}}}]")).ok());
+  const std::string with_status = with(owning("[{fieldsV1: {'f:spec': {'f:storage': {}}}}]"), "kind: Backup",
+                                       "kind: Backup, status: {a: b}");
+  check_not_compared(removal.against_text(with_status), "which its managedFields name");
+  CHECK(removal.against_text(with(with_status, "status: {a: b}", "spec: {}")).ok());
+  check_not_compared(removal.against_text("{apiVersion: v1, kind: List, items: null}"), "no list of items");
 }
 
 TEST_CASE("--objects skips nothing in a folder") {
@@ -372,6 +378,35 @@ TEST_CASE("diff does not pass a change of a CRD that another tool unpacks or fil
   repository.git({"mv", "crd.yaml.in", "crd.yaml"});
   repository.write("crd.yaml", without_storage());
   check_not_compared(repository.diff(), "crd.yaml.in");
+}
+
+TEST_CASE("diff does not pass a change of a CRD in a Secret, in values, or in a bare template") {
+  const auto files_with = [](const std::string& crd) {
+    return std::map<std::string, std::string>{
+        {"secret.yaml", fmt::format("{{apiVersion: v1, kind: Secret, data: {{crd: {}}}}}", to_base64(crd))},
+        {"values.yaml", fmt::format("extraObjects: [{}]", to_json(parse_documents(crd).at(0).value))},
+        {"crd.tpl", crd}};
+  };
+  const History repository;
+  for (const auto& [name, content] : files_with(valid_crd)) repository.write(name, content);
+  repository.commit_with_bystander();
+  for (const auto& [name, content] : files_with(valid_crd))
+    CHECK(repository.diff_with(name, content + "\n").ok());
+  for (const auto& [name, content] : files_with(without_storage()))
+    check_not_compared(repository.diff_with(name, content), name);
+}
+
+TEST_CASE("diff passes a change beside a template's CRD, unless an action before the CRD has changed") {
+  const auto with_crd = [](std::string_view condition, std::string_view image) {
+    return fmt::format(
+        "kind: Pod\nimage: {1}\n{{% if {0} %}}\n---\n{2}{{% endif %}}\n---\nimage: {{{{ {1} }}}}\n",
+        condition, image, valid_crd);
+  };
+  const History repository;
+  repository.write("all.yaml.j2", with_crd("crds", "one"));
+  repository.commit_with_bystander();
+  CHECK(repository.diff_with("all.yaml.j2", with_crd("crds", "two")).ok());
+  check_not_compared(repository.diff_with("all.yaml.j2", with_crd("false", "one")), "all.yaml.j2");
 }
 
 TEST_CASE("diff does not pass a change of a CRD in a hidden folder") {
