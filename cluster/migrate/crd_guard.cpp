@@ -25,12 +25,14 @@ void CrdGuard::confirm_reads() {
   confirmed_reads_ = client_.reads();
 }
 
-void CrdGuard::trim_stored_versions(bool is_dry_run) {
+void CrdGuard::trim_stored_versions(bool is_dry_run, std::string_view held) {
+  Value versions = Value::array({crd_.storage_version()->name});
+  if (!held.empty()) versions.push(held);
   constexpr int most_attempts = 6;
   retry_on_conflict(most_attempts, [&] {
     Value patch;
     patch.set("metadata", {}).set("resourceVersion", unchanged_metadata()["resourceVersion"]);
-    patch.set("status", {}).set("storedVersions", Value::array({crd_.storage_version()->name}));
+    patch.set("status", {}).set("storedVersions", versions);
     client_.call({.method = "PATCH",
                   .path = crd_path(crd_.name) + (is_dry_run ? "/status?dryRun=All" : "/status"),
                   .body = to_json(patch),

@@ -25,8 +25,9 @@ class CrdGuard {
   /// Throws CrdChanged unless every object so far was read under this CRD's `spec`.
   void confirm_reads();
 
-  /// Cuts `status.storedVersions` to the storage version. Throws CrdChanged if the `spec` has changed.
-  void trim_stored_versions(bool is_dry_run);
+  /// Cuts `status.storedVersions` to the storage version, and `held` if that names one. Throws CrdChanged if
+  /// the `spec` has changed.
+  void trim_stored_versions(bool is_dry_run, std::string_view held = {});
 
   /// The CRD's metadata as it is now. Throws CrdChanged if the `spec` has changed.
   Value unchanged_metadata();

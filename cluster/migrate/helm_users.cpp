@@ -45,13 +45,7 @@ bool HelmUsers::holds(const Value& object) {
       std::ranges::any_of(object["metadata"]["managedFields"].items(), [&](const Value& entry) {
         return is_helm_entry(entry) && version_of(entry["apiVersion"]) == version_;
       });
-  const bool held = is_held(object["metadata"], has_helm_entry);
-  has_trace_ = has_trace_ || (held && has_helm_entry);
-  return held;
-}
-
-bool HelmUsers::is_held(const Value& metadata, bool has_helm_entry) {
-  if (const std::string release = helm_release_of(metadata); !release.empty()) {
+  if (const std::string release = helm_release_of(object["metadata"]); !release.empty()) {
     if (!is_known(release)) read(release);
     return users_.contains(release);
   }

@@ -29,12 +29,8 @@ class HelmUsers {
   /// Why not every release could be listed, or "".
   const std::string& search_failure() const { return search_failure_; }
   bool may_be_any() const { return !users_.empty() || !search_failure_.empty(); }
-  /// Whether an object that is held has Helm's entry at the version, by which the gate sees that it is in
-  /// use.
-  bool has_trace() const { return has_trace_; }
 
  private:
-  bool is_held(const Value& metadata, bool has_helm_entry);
   void read(const std::string& release);
   void add(const HelmRelease& release);
   bool is_known(const std::string& release) const;
@@ -46,7 +42,6 @@ class HelmUsers {
   std::map<std::string, std::string> users_;
   std::vector<std::string> others_;
   std::string search_failure_;
-  bool has_trace_ = false;
 };
 
 }  // namespace crdgate

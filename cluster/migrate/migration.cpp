@@ -216,7 +216,10 @@ class Migration {
     aim_at(crd);
     const auto first_write =
         deadline_in(report_.updates_crd ? std::chrono::seconds(0) : time_for_crd_to_take_effect);
-    const auto must_trim = [&] { return !report_.former_versions.empty(); };
+    const auto must_trim = [&] {
+      return !report_.former_versions.empty() ||
+             (!held_version().empty() && std::ranges::count(crd.stored_versions(), held_version()) == 0);
+    };
     // The dry runs also prove each right that the writes need.
     if (must_trim()) guard_->trim_stored_versions(true);
     pass_over(crd, true);
@@ -235,7 +238,7 @@ class Migration {
     is_rewriting_ = true;
     pass_over(crd, false);
     if (report_.pass.obstacles.count > 0) return Outcome::objects_failed;
-    if (must_trim()) guard_->trim_stored_versions(false);
+    if (must_trim()) guard_->trim_stored_versions(false, held_version());
     return Outcome::done;
   }
 
@@ -273,9 +276,14 @@ class Migration {
     });
     report_.pass.helm_releases = helm_->releases();
     report_.pass.release_search_failure = helm_->search_failure();
-    // No object shows the gate that such a release needs the version. So its entry in `status.storedVersions`
-    // stays, by which the API server refuses its removal.
-    if (helm_->may_be_any() && !helm_->has_trace()) report_.former_versions.clear();
+    std::erase(report_.former_versions, held_version());
+  }
+
+  /// The retired version, while a Helm release may need it. The gate cannot read releases, and a hook leaves
+  /// no object. So the version stands in `status.storedVersions`, by which the API server refuses its
+  /// removal.
+  std::string_view held_version() const {
+    return helm_ && helm_->may_be_any() ? request_.retired : std::string_view();
   }
 
   void record(const std::string& name, const ObjectOutcome& outcome) {

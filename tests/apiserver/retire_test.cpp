@@ -88,8 +88,8 @@ TEST_CASE("a version stays in use until its Helm release has moved, and owner re
   CHECK(held.status == 1);
   CHECK_THAT(held.out, has_text("run this again:\n  default/retiring") &&
                            has_text("configmaps default/owned-v1beta1,") && !has_text("owned-v1,"));
-  CHECK(crd.stored_versions() == R"(["v1"])");
-  CHECK(preview_of(crd.definition(Retirement::Stage::old_removed)).status == 1);
+  CHECK_THAT(crd.stored_versions(), has_text("v1beta1"));
+  CHECK_THAT(preview_of(crd.definition(Retirement::Stage::old_removed)).out, has_text("[version-dropped]"));
 
   REQUIRE(release_at("v1").ok());
   CHECK(run(crd.crdgate({"migrate", "--retire", "v1beta1"})).ok());
@@ -126,7 +126,9 @@ TEST_CASE(
   REQUIRE(wait_until([&] { return run_helm({"upgrade", "--install", name, "chart"}).ok(); }));
   if (!is_hook) crd.remove("one");
 
-  const Outcome held = run(crd.crdgate({"migrate", "--to", "v1", "--retire", "v1beta1"}));
+  // A migration that retires nothing reads no release, and takes the version out of storedVersions.
+  REQUIRE(run(crd.crdgate({"migrate", "--to", "v1"})).ok());
+  const Outcome held = run(crd.crdgate({"migrate", "--retire", "v1beta1"}));
   CHECK(held.status == 1);
   CHECK_THAT(held.out, has_text("run this again:\n  default/" + name));
   CHECK_THAT(crd.install(Retirement::Stage::old_removed).err, has_text("storedVersions"));
