@@ -51,8 +51,9 @@ std::string further_commands_text(const RestoreReport& report, const RestoreOpti
   };
   std::string text = renewed_metadata_text(report.renewed_metadata, options, command_of(options));
   if (std::ranges::any_of(report.crds, &RestoredCrd::hides_newer_values)) {
-    text += "To keep the hidden values, first install the CRD that has their fields. To let them go, run:\n" +
-            with_flag("--erase-hidden");
+    text +=
+        "To keep the hidden values, first install the CRD that has their fields. If there are none, or to let them go, run:\n" +
+        with_flag("--erase-hidden");
   }
   if (std::ranges::any_of(report.crds, &RestoredCrd::was_restored)) {
     text +=

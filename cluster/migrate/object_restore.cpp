@@ -19,6 +19,8 @@ constexpr int most_restore_conflicts = 20;
 constexpr std::string_view restore_manager = "crdgate-restore";
 /// On an object that was created again, until its status and its owners are back too.
 constexpr std::string_view unfinished_annotation = "crdgate.dev/restoring";
+/// On an object that was created again: the uid that it had. A later run knows it by that.
+constexpr std::string_view former_uid_annotation = "crdgate.dev/former-uid";
 
 bool is_unfinished(const Value& object) {
   return object["metadata"]["annotations"].find(unfinished_annotation) != nullptr;
@@ -121,6 +123,7 @@ class ObjectRestore::Attempt {
     Value& annotations = metadata.set("annotations", metadata["annotations"]);
     for (const auto& [key, text] : saved_.noted_metadata["annotations"].members()) annotations.set(key, text);
     annotations.set(unfinished_annotation, "true");
+    if (const Value* uid = saved_.noted_metadata.find("uid")) annotations.set(former_uid_annotation, *uid);
 
     // The garbage collector deletes an object whose owners' uids are gone.
     outcome_.missing_owners.clear();
@@ -189,7 +192,6 @@ class ObjectRestore::Attempt {
     restore_.guard_.confirm_reads();
     call.path = fmt::format("{}?fieldManager={}", path, restore_manager);
     answer = client_.call(call);
-    if (method == "POST") restore_.created_.emplace(answer["metadata"]["uid"].text());
     damage = check.damage(through_, answer);
     if (damage.loss.empty()) return answer;
     outcome_.repairs = std::move(damage.repairs);
@@ -314,14 +316,11 @@ Relation ObjectRestore::relation_of(const Value& live, const SavedObject& saved)
   if (live.is_null() && !saved.noted_metadata["deletionTimestamp"].is_null()) return Relation::meant_to_go;
   if (live.is_null()) return lost_.record().has_restored(saved) ? Relation::deleted_again : Relation::created;
   if (is_unfinished(live)) return Relation::created;
-  const Value& uid = live["metadata"]["uid"];
+  const Value& metadata = live["metadata"];
   const Value& saved_uid = saved.noted_metadata["uid"];
-  if (saved_uid.is_null() || saved_uid == uid || created_.contains(uid.text())) return Relation::found;
-  // An earlier run may have created it.
-  const Schema* schema = saved.version->schema.get();
-  const PutBack merged = put_back({saved.object, nullptr, live, schema, schema});
-  return merged.object == live && merged.superseded.empty() && merged.unplaced.empty() ? Relation::found
-                                                                                       : Relation::replaced;
+  const bool is_same = saved_uid.is_null() || saved_uid == metadata["uid"] ||
+                       saved_uid == metadata["annotations"][former_uid_annotation];
+  return is_same ? Relation::found : Relation::replaced;
 }
 
 PutBack ObjectRestore::merge(const SavedObject& saved, const Value& live, const Crd& crd,

@@ -82,8 +82,6 @@ class ObjectRestore {
   KubectlCommands commands_;
   Conversions conversions_;
   std::map<const Version*, std::vector<const Version*>> to_compare_;
-  /// The new uids of the objects that were created. A backup can hold an object at several versions.
-  std::set<std::string, std::less<>> created_;
 };
 
 }  // namespace crdgate

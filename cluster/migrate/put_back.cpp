@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "validation/document/json.hpp"
+#include "validation/impact/loss.hpp"
 #include "validation/model/path.hpp"
 
 namespace crdgate {
@@ -176,6 +177,9 @@ class Merge {
     if (live.is_object() && place.saved.is_object()) {
       // The members of a default were not chosen by anyone either.
       if (is_as_left && place.remains == nullptr) return restore(place, live);
+      // What a conversion has added to a label selector has changed it.
+      if (is_as_left && place.schema != nullptr && is_label_selector(*place.schema))
+        return restore(place, live);
       for (const Member& member : place.saved.members()) into_member(place, member.key, live);
     } else if (is_as_left) {
       restore(place, live);

@@ -86,7 +86,9 @@ class CrdRestore {
       if (report_.is_created) {
         writer_.create(saved_.crd(), saved_.noted_metadata()["managedFields"], false);
       } else if (changes_crd()) {
-        writer_.update(*guard_, widening_->crd(), lost_->record().as_annotations());
+        RestoreRecord record = lost_->record();
+        record.last_generation_seen = guard_->crd().generation() + 1;
+        writer_.update(*guard_, widening_->crd(), record.as_annotations());
       } else {
         writer_.release_fields(guard_->crd());
       }
@@ -138,6 +140,7 @@ class CrdRestore {
     const bool has_written = changes_crd() || report_.restored.count + report_.created.count > 0;
     // A run that finds nothing lost may have come before the update that the backup was made for.
     if (!has_written && (!record.finished || record.finished->pending == pending_)) return;
+    record.last_generation_seen = guard_->crd().generation();
     record.finished = {.generation = guard_->crd().generation(), .pending = pending_};
     try {
       writer_.update(*guard_, guard_->crd(), record.as_annotations());
@@ -259,27 +262,40 @@ class CrdRestore {
     if (!lines.empty()) throw CrdWriteRefused(lines);
   }
 
+  HiddenFields hidden_fields_of(const Value& metadata, const Value& saved_owners) const {
+    const std::optional<std::int64_t> seen = lost_->record().last_generation_seen;
+    return hidden_newer_fields(metadata, saved_owners, widening_->crd(),
+                               seen && guard_->crd().generation() > *seen + 1);
+  }
+
   /// The CRD may yet be widened for a later object, and then show these values again.
   void note_hidden_values(const Value& metadata, const Value& saved_owners) {
-    if (!options_.erases_hidden_values &&
-        !hidden_newer_fields(metadata, saved_owners, widening_->crd()).empty())
+    if (!options_.erases_hidden_values && !hidden_fields_of(metadata, saved_owners).empty())
       may_hide_values_.emplace_back(metadata, saved_owners);
   }
 
   void refuse_to_erase_hidden_values() {
-    std::set<std::string> fields;
+    HiddenFields fields;
     std::vector<std::string> objects;
     for (const auto& [metadata, saved_owners] : may_hide_values_) {
-      std::set<std::string> hidden = hidden_newer_fields(metadata, saved_owners, widening_->crd());
+      HiddenFields hidden = hidden_fields_of(metadata, saved_owners);
       if (!hidden.empty())
         objects.push_back(printable(name_of_object(Value::object({{"metadata", metadata}})).str()));
-      fields.merge(hidden);
+      fields.named.merge(hidden.named);
+      fields.atomic.merge(hidden.atomic);
     }
     if (objects.empty()) return;
     report_.hides_newer_values = true;
-    throw CrdWriteRefused(fmt::format(
-        "  the installed CRD hides {}, which was set after the backup. A write would erase it from {}\n",
-        paths_in_words(fields), paths_in_words(objects)));
+    std::string lines;
+    if (!fields.named.empty())
+      lines += fmt::format("  the installed CRD hides {}, which was set after the backup\n",
+                           paths_in_words(fields.named));
+    if (!fields.atomic.empty())
+      lines += fmt::format(
+          "  another CRD was installed since the backup. If it had more fields inside {}, the installed one hides their values\n",
+          paths_in_words(fields.atomic));
+    throw CrdWriteRefused(
+        fmt::format("{}  a write would erase such values from {}\n", lines, paths_in_words(objects)));
   }
 
   void serve_version_of(const SavedObject& object) {
@@ -451,7 +467,7 @@ RestoreReport restore(ApiClient& client, const std::filesystem::path& folder, co
     report.interruption = "A CRD changed meanwhile. Run this again.\n";
   } catch (const StoppedByMishap& mishap) {
     report.interruption = fmt::format(
-        "{}No further object was written. Before you run this again, look for a webhook that treats a dry run differently.\n",
+        "{}No further object was written. Before you run this again, look for a tool that has applied the CRD meanwhile, or a webhook that treats a dry run differently.\n",
         mishap.what());
   } catch (const ClusterError& error) {
     report.interruption = fmt::format("A call failed: {}. Run this again.\n", error.what());

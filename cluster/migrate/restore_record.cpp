@@ -46,15 +46,21 @@ Value as_array(const std::set<std::string>& texts) {
 
 RestoreRecord::RestoreRecord(const SavedCrd& saved, const Crd& installed)
     : backup_id_(backup_id_of(saved)), objects_id_(objects_id_of(saved, installed)) {
+  const Value& noted = saved.noted_metadata();
+  // A CRD that was created anew began with no objects.
+  if (!noted.is_null())
+    last_generation_seen = noted["uid"] == installed.metadata()["uid"] ? noted["generation"].integer() : 1;
   const Value records = records_on(installed);
   for (const Value& record : records.items()) {
     const bool is_of_backup = record["backup"].text() == backup_id_;
     if (is_of_backup) dropped_fields.merge(as_set(record["dropped"]));
     if (!is_of_backup || record["objects"].text() != objects_id_) {
       if (other_records_.size() < most_other_records) other_records_.push_back(record);
-    } else if (const Value* run = record.find("finished")) {
-      finished = {(*run)["generation"].integer(), as_set((*run)["pending"]), as_set((*run)["dropped"])};
+      continue;
     }
+    if (const Value* generation = record.find("generation")) last_generation_seen = generation->integer();
+    if (const Value* run = record.find("finished"))
+      finished = {(*run)["generation"].integer(), as_set((*run)["pending"]), as_set((*run)["dropped"])};
   }
 }
 
@@ -65,6 +71,7 @@ bool RestoreRecord::has_restored(const SavedObject& object) const {
 Value RestoreRecord::as_annotations() const {
   Value record = Value::object(
       {{"backup", backup_id_}, {"objects", objects_id_}, {"dropped", as_array(dropped_fields)}});
+  if (last_generation_seen) record.set("generation", *last_generation_seen);
   if (finished) {
     record.set("finished", Value::object({{"generation", finished->generation},
                                           {"pending", as_array(finished->pending)},

@@ -34,6 +34,8 @@ class RestoreRecord {
   /// What the CRD has dropped since the backup. It no longer shows that once it is widened.
   std::set<std::string> dropped_fields;
   std::optional<FinishedRun> finished;
+  /// Of the installed CRD, when it was saved or last restored. Nothing if the backup does not say.
+  std::optional<std::int64_t> last_generation_seen;
 
  private:
   std::string backup_id_;

@@ -171,6 +171,70 @@ TEST_CASE("restore does not erase a newer value that a rollback hides") {
   CHECK(crd.get("one")["spec"] == expected);
 }
 
+TEST_CASE("restore does not write where a rollback may hide a value that has no owner of its own") {
+  Recovery crd("rolled-back-inside");
+  const auto install_with = [&](std::string_view size, std::string_view in_items) {
+    crd.old_fields = crd.new_fields = fmt::format(
+        "names: {{type: array, items: {{type: string}}}}, refs: {{type: array, items: {{type: object, properties: {{name: {{type: string}}, {}}}}}}}, {}",
+        in_items, size);
+    REQUIRE(crd.install(Retirement::Stage::stores_new).ok());
+  };
+  crd.install(Retirement::Stage::stores_old);
+  install_with("size: {type: integer}", "");
+  for (const char* object : {"edited", "plain", "untouched"})
+    REQUIRE(
+        wait_until([&] { return crd.apply("flux", "v1", object, "{size: 30, refs: [{name: a}]}").empty(); }));
+  crd.old_fields = crd.new_fields = "other: {type: boolean}";
+  REQUIRE(crd.back_up(to_json(crd.definition(Retirement::Stage::stores_new))).status == 1);
+  install_with("", "zone: {type: string}");
+  REQUIRE(wait_until([&] { return crd.get("edited")["spec"]["size"].is_null(); }));
+  crd.update("author", "v1", "edited", "{spec: {refs: [{name: a, zone: b}]}}");
+  crd.update("author", "v1", "plain", "{spec: {names: [a]}}");
+  CHECK(run(crd.restore({"--dry-run"})).ok());
+
+  install_with("size: {type: integer}", "");
+  REQUIRE(wait_until([&] { return crd.get("untouched")["spec"]["size"] == 30; }));
+  const Outcome refused = run(crd.restore());
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.out, has_text("inside .spec.refs,") && has_text("from default/edited\n"));
+  install_with("size: {type: integer}", "zone: {type: string}");
+  CHECK(wait_until([&] { return crd.get("edited")["spec"]["refs"] == yaml("[{name: a, zone: b}]"); }));
+}
+
+TEST_CASE("restore knows an object that it has created, and puts back what that loses later") {
+  Recovery crd("recreated");
+  lose_sizes(crd, {"one"});
+  crd.remove("one");
+  REQUIRE(run(crd.restore()).ok());
+  REQUIRE(control_plane()
+              .kubectl({"replace", "--validate=false", "-f", "-"},
+                       to_json(crd.definition(Retirement::Stage::stores_new)))
+              .ok());
+  REQUIRE(wait_until([&] { return crd.get("one")["spec"]["size"].is_null(); }));
+  crd.update("labeller", "v1", "one", "{metadata: {labels: {written: again}}}");
+  CHECK(run(crd.restore()).ok());
+  CHECK(crd.get("one")["spec"]["size"] == 30);
+}
+
+TEST_CASE("restore widens a label selector that a conversion webhook has narrowed") {
+  const StubConverter converter([](Value& spec, bool to_old) {
+    if (!to_old) merge_patch(spec, yaml("{selector: {matchLabels: {tier: web}}}"));
+  });
+  Recovery crd("narrowed");
+  crd.old_fields = crd.new_fields =
+      "selector: {type: object, properties: {matchLabels: {type: object, additionalProperties: {type: string}}}}";
+  crd.conversion = converter.conversion();
+  crd.install(Retirement::Stage::stores_old);
+  control_plane().create(fmt::format(
+      "{{apiVersion: {}/v1beta1, kind: Widget, metadata: {{name: all, namespace: default}}, spec: {{selector: {{}}}}}}",
+      crd.group));
+  crd.lose({"all"});
+
+  CHECK(run(crd.restore()).ok());
+  CHECK(control_plane().client().get(crd.path("v1beta1", "all"), soon())["spec"] == yaml("{selector: {}}"));
+  CHECK(control_plane().kubectl({"delete", "crd", crd.name}).ok());
+}
+
 TEST_CASE("restore finds a missing right before it changes the CRD") {
   Recovery crd("restore-forbidden");
   lose_sizes(crd, {"one"});
@@ -254,7 +318,7 @@ TEST_CASE("restore creates a deleted CRD and its objects, with status and owner 
   CHECK_THAT(restored.out, has_text("default/child: ConfigMap gone"));
   const Value child = crd.get("child");
   CHECK(child["status"] == yaml("{volume: vol-1}"));
-  CHECK(child["metadata"]["annotations"].is_null());
+  CHECK(child["metadata"]["annotations"]["crdgate.dev/restoring"].is_null());
   REQUIRE(child["metadata"]["ownerReferences"].items().size() == 1);
   CHECK(child["metadata"]["ownerReferences"].items()[0]["uid"] == crd.get("parent")["metadata"]["uid"]);
   CHECK(crd.owners("parent") == std::set<std::string>{"flux v1 size"});

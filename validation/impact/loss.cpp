@@ -15,11 +15,6 @@ bool can_hold_nothing(const Schema& schema) {
          !schema.allows_additional.value_or(false) && !schema.embedded_resource;
 }
 
-/// In Kubernetes an empty label selector matches everything, and a missing one nothing.
-bool is_label_selector(const Schema& schema) {
-  return schema.property("matchLabels") != nullptr || schema.property("matchExpressions") != nullptr;
-}
-
 /// Whether an empty object means something by being there, as `selfSigned: {}` does.
 bool presence_has_meaning(const ValuePair& place) {
   if (place.old_schema != nullptr &&
@@ -116,6 +111,10 @@ Loss loss_at(const ValuePair& place) {
 Loss loss_by_filling_null_at(const ValuePair& place) {
   const bool had_default = place.old_schema != nullptr && place.old_schema->default_value != nullptr;
   return had_default || place.step.kind == Step::Kind::items ? loss_by_change_at(place) : loss_at(place);
+}
+
+bool is_label_selector(const Schema& schema) {
+  return schema.property("matchLabels") != nullptr || schema.property("matchExpressions") != nullptr;
 }
 
 bool narrows_selector(const ValuePair& place) {

@@ -25,6 +25,9 @@ Loss loss_at(const ValuePair& place);
 /// null says no more than absence does. Beside a default, it is how the user opted out of that default.
 Loss loss_by_filling_null_at(const ValuePair& place);
 
+/// In Kubernetes an empty label selector matches everything, and a missing one nothing.
+bool is_label_selector(const Schema& schema);
+
 /// Whether a label selector has gained a requirement, and so matches less than it did.
 bool narrows_selector(const ValuePair& place);
 
