@@ -35,10 +35,10 @@ std::string sign_of_cut(const Value& object, const Crd& crd) {
         return fmt::format("lacks {}, which its managedFields name", quote(key.substr(2)));
     }
   }
+  if (metadata["uid"].is_null() || !metadata["managedFields"].is_null()) return "";
   const auto is_content = [](const Member& member) { return !is_resource_field(member.key); };
-  const bool is_bare =
-      metadata["managedFields"].is_null() && std::ranges::none_of(object.members(), is_content);
-  return is_bare && !metadata["uid"].is_null() ? "has only metadata" : "";
+  if (std::ranges::none_of(object.members(), is_content)) return "has only metadata";
+  return object.find("spec") == nullptr && is_declared("spec") ? "has no spec, and no managedFields" : "";
 }
 
 /// Why a document, a List or one of its items may not show all that the cluster stores. Empty if it does.

@@ -122,8 +122,12 @@ class UnrenderedSearch {
       for (const Member& entry : object.document.value["data"].members())
         collect_wrapped_crds(from_base64(entry.value.text()).value_or(""), crds);
     }
-    for (const std::string& crd : crds)
-      add(wrapper, object.file, fmt::format("{} {}", object.group_and_kind().second, crd));
+    for (const std::string& crd : crds) {
+      // An OpenShift Template fills its parameters in.
+      const std::string parameters =
+          crd.find("${") != std::string::npos ? to_json(object.document.value["parameters"]) : "";
+      add(wrapper, object.file, fmt::format("{} {} {}", object.group_and_kind().second, crd, parameters));
+    }
   }
 
   /// A document with no kind, such as a chart's values, can hold a CRD too.

@@ -111,6 +111,8 @@ TEST_CASE("--objects does not take objects that were cut down to their metadata 
   };
   const Removal removal;
   check_not_compared(removal.against_text(owning("null")), "only metadata");
+  check_not_compared(removal.against_text(with(owning("null"), "kind: Backup", "kind: Backup, status: {}")),
+                     "no spec");
   check_not_compared(removal.against_text(owning("[{fieldsV1: {'f:spec': {'f:storage': {}}}}]")),
                      "which its managedFields name");
   CHECK(removal.against_text(owning("[{fieldsV1: {'f:metadata': {'f:labels': {}}}}]")).ok());
@@ -360,7 +362,12 @@ TEST_CASE("diff does not pass a change of a CRD that another tool unpacks or fil
   const auto in_config_map = [](const std::string& crd) {
     return fmt::format("{{apiVersion: v1, kind: ConfigMap, data: {{crd.yaml: {}}}}}", to_json(crd));
   };
+  const auto with_parameter = [&](std::string_view type) {
+    return with(in_template(with(valid_crd, "type: string", "type: '${T}'"), "a"),
+                "objects:", fmt::format("parameters: [{{name: T, value: {}}}], objects:", type));
+  };
   const History repository;
+  repository.write("parameters.yaml", with_parameter("string"));
   repository.write("template.yaml", in_template(valid_crd, "a"));
   repository.write("config-map.yaml", in_config_map(valid_crd));
   repository.write("crd.yaml.in", valid_crd);
@@ -374,6 +381,7 @@ TEST_CASE("diff does not pass a change of a CRD that another tool unpacks or fil
                      "template.yaml");
   check_not_compared(repository.diff_with("config-map.yaml", in_config_map(without_storage())),
                      "config-map.yaml");
+  check_not_compared(repository.diff_with("parameters.yaml", with_parameter("integer")), "parameters.yaml");
   check_not_compared(repository.diff_with("crd.yaml.in", without_storage()), "crd.yaml.in");
   repository.git({"mv", "crd.yaml.in", "crd.yaml"});
   repository.write("crd.yaml", without_storage());
