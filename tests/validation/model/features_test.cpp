@@ -25,7 +25,7 @@ TEST_CASE("the manual lists what each release brought", "[golden]") {
 
 crdgate judges a CRD and its objects as the API server of one release does: the cluster's, or that of `--kube-version`. These are
 the differences that it knows. CEL's [functions](cel.md#releases) and their costs differ too.
-[Supported releases](install.md#supported-releases) says which were tried on real servers.
+The README's [limits](../README.md#limits) say which were tried on real servers.
 
 | From | Difference |
 |---|---|
