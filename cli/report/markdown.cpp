@@ -64,7 +64,7 @@ std::string versions_text(const std::set<std::string>& versions) {
 
 /// `where` is empty, or tells the CRDs or versions.
 Line line_of(const Entry& entry, const std::string& where) {
-  const std::size_t most_fields = entry.list <= List::breaking ? 12 : 3;
+  const std::size_t most_fields = entry.list <= List::breaking ? 12 : entry.places.size() > 2 ? 1 : 2;
   std::vector<std::string> fields;
   for (const auto& [field, subjects] : entry.places) {
     if (!field.empty() && fields.size() < most_fields)
@@ -114,7 +114,9 @@ class Outline {
       std::vector<std::string> names;
       names.reserve(subjects.size());
       for (const auto& [name, versions] : subjects) names.push_back(markdown::code(shorten(name, 253)));
-      shared.lines.push_back(line_of(entry, list_some(names, entry.list <= List::breaking ? 12 : 3)));
+      const bool names_them = entry.list <= List::breaking || names.size() <= 2;
+      shared.lines.push_back(
+          line_of(entry, names_them ? list_some(names, 12) : count_of(names.size(), "CRD")));
     }
 
     std::vector<Chapter> chapters;
@@ -190,7 +192,8 @@ Outline outline_of(const Results& results) {
 
 std::string list_text(List list, const std::vector<std::string>& lines) {
   const char* title = list_titles.at(static_cast<std::size_t>(list));
-  if (lines.size() <= longest_open_list || list <= List::breaking) {
+  const std::size_t longest_open = list == List::documentation ? 3 : longest_open_list;
+  if (lines.size() <= longest_open || list <= List::breaking) {
     return fmt::format("\n**{}**\n\n{}", title, fmt::join(lines, ""));
   }
   return fmt::format("\n<details><summary><b>{}</b> ({})</summary>\n\n{}\n</details>\n", title, lines.size(),
