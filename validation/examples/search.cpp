@@ -157,28 +157,30 @@ class Search {
 
   /// The commonest fault is that of a union whose discriminator names another member. The broken rule names
   /// the right one.
-  bool mend_by_a_constant(Value& object, const std::vector<const Clues*>& faults, const Test& keeps) {
-    for (const Clues* fault : faults) {
+  void mend_by_constants(Value& object, std::vector<const Clues*>& faults, const Test& keeps) {
+    for (const Clues* fault : std::vector(faults)) {
       for (const Way& way : fault->ways) {
         const std::optional<PruningView> place = place_at(old_.root(), way);
         Value* value = first_at(object, way);
-        if (!place || place->schema().enumeration.empty() || value == nullptr) continue;
-        const Value before = *value;
+        if (!place || value == nullptr) continue;
         for (const Value& entry : place->schema().enumeration) {
-          if (entry == before || std::ranges::count(fault->values, entry) == 0) continue;
-          *value = entry;
-          if (old_.faults_of(object).empty() && keeps(object)) return true;
-          *value = before;
+          if (faults.empty() || entry == *value || std::ranges::count(fault->values, entry) == 0) continue;
+          Value before = std::exchange(*value, entry);
+          std::vector<const Clues*> left = old_.faults_of(object);
+          if (left.size() < faults.size() && keeps(object)) {
+            faults = std::move(left);
+          } else {
+            *value = std::move(before);
+          }
         }
       }
     }
-    return false;
   }
 
   /// Varies what a broken constraint reads, and keeps each variation that breaks no more and passes `keeps`.
   bool mend(Value& object, int tries, const Test& keeps) {
     std::vector<const Clues*> faults = old_.faults_of(object);
-    if (tries > 0 && mend_by_a_constant(object, faults, keeps)) return true;
+    if (tries > 0) mend_by_constants(object, faults, keeps);
     for (int i = 0; i < tries && !faults.empty() && budget_.has_room(); ++i) {
       const Clues& fault = *dice_.pick(faults);
       if (fault.ways.empty()) return false;
