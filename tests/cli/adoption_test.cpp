@@ -116,7 +116,16 @@ TEST_CASE("a baseline passes today's findings, and no new one") {
   CHECK(faults() == Lines{"sample-invalid .spec.copies", "type-missing .spec.zone"});
 }
 
-TEST_CASE("an exemption matches versions, and any index") {
+TEST_CASE("an exemption for a folder covers the files below it") {
+  const Project project;
+  project.write("a/b/crd.yaml", untyped());
+  for (const auto& [folder, status] : {std::pair{"/a", 0}, {"/a/b/", 0}, {"/b", 1}}) {
+    project.write("policy.yaml", fmt::format("exemptions: [{{rules: [type-missing], files: [{}]}}]", folder));
+    CHECK(project.crdgate({"check", "a", "--policy", "policy.yaml"}).status == status);
+  }
+}
+
+TEST_CASE("an exemption matches versions, files, and any index") {
   const Project project;
   const std::string crd = with(valid_crd, "{type: string}", "{type: array, items: {type: string}}") +
                           backup("a", "{storage: [a, 1, 2]}");
@@ -131,6 +140,9 @@ TEST_CASE("an exemption matches versions, and any index") {
   CHECK(status_with("fields: ['.spec.storage[1]']") == 1);
   CHECK(status_with("fields: ['.spec.storage[*].name']") == 1);
   CHECK(status_with("versions: [v1]") == 0);
+  CHECK(status_with("files: [/other.yaml, /crd.yaml]") == 0);
+  CHECK(status_with("files: [/crd]") == 1);
+  CHECK(status_with("files: [/other.yaml, 'c*']") == 0);
   CHECK(status_with("versions: ['v1alpha*']") == 1);
 }
 

@@ -164,6 +164,7 @@ Policy read_policy(std::string_view text) {
   for (const Value& entry : member(root, "exemptions", Kind::array).items()) {
     policy.exemptions.push_back(read_exemption(entry));
   }
+  policy.exemption_index = ExemptionIndex(policy.exemptions);
   if (!root["kubeVersion"].is_null()) policy.kube_version = read_release(root["kubeVersion"]);
   if (!root["unverified"].is_null()) {
     const std::string_view chosen =

@@ -10,6 +10,7 @@
 #include "validation/model/finding.hpp"
 #include "validation/model/release.hpp"
 #include "validation/rules/scope_requirement.hpp"
+#include "validation/verdict/exemption_index.hpp"
 
 namespace crdgate {
 
@@ -46,6 +47,7 @@ struct Policy {
   std::optional<Release> kube_version;
   Unverified unverified = Unverified::deny;
   std::vector<Exemption> exemptions;
+  ExemptionIndex exemption_index;
   bool waivers = true;
   /// Files and folders that the command line does not read.
   std::vector<std::string> excludes;

@@ -163,11 +163,14 @@ std::vector<Suppression> suppress(Findings& findings, const Request& request,
   std::vector<Suppression> suppressions;
   for (Finding& finding : findings) {
     if (finding.severity < (finding.rule == &not_checked ? Severity::error : Severity::warning)) continue;
+    const std::vector<std::size_t> candidates =
+        policy.exemption_index.candidates(finding, request.origin.file);
     const auto first_exemption = [&](bool is_expired) {
-      const auto found = std::ranges::find_if(policy.exemptions, [&](const Exemption& one) {
+      const auto found = std::ranges::find_if(candidates, [&](std::size_t place) {
+        const Exemption& one = policy.exemptions[place];
         return applies(one, finding, request) && one.has_expired(options.now) == is_expired;
       });
-      return found != policy.exemptions.end() ? &*found : nullptr;
+      return found != candidates.end() ? &policy.exemptions[*found] : nullptr;
     };
     Suppression suppression{.rule = finding.rule, .field = finding.field, .change = finding.change};
     if (const Exemption* exemption = first_exemption(false)) {
