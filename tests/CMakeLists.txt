@@ -10,12 +10,17 @@ set_source_files_properties(support/main.cpp support/golden.cpp PROPERTIES SKIP_
 set_source_files_properties(support/process.cpp PROPERTIES
                             COMPILE_DEFINITIONS CRDGATE_PROGRAM="${PROJECT_BINARY_DIR}/crdgate")
 
+if(CRDGATE_SANITIZERS STREQUAL "thread")
+  # The differential tests run on one thread, and would only be slow under ThreadSanitizer.
+  set(test_filter "~[differential]")
+endif()
+
 # One program a folder. Status 77 means that it was skipped, and has said why.
 function(crdgate_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE crdgate_test_support ${ARGN})
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder} COMMAND ${folder}_tests ${test_filter})
   set_tests_properties(${folder} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)
 endfunction()
 
