@@ -82,7 +82,8 @@ KeyPair usable_pair(const std::string& certificate_pem, const std::string& key_p
 struct Snapshot {
   std::optional<KeyPair> pair;
   std::vector<std::string> tokens;
-  bool ready = false;
+  bool is_trusted = false;
+  bool is_switched_off = false;
   IdentityStatus status;
 };
 
@@ -100,7 +101,7 @@ class Identity::Updater {
     if (!shared_ && options_.token_file.empty()) draft_.tokens = {""};
     load_tokens();
     refresh_certificate();
-    draft_.ready = !shared_;
+    draft_.is_trusted = !shared_;
     commit();
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
@@ -114,13 +115,16 @@ class Identity::Updater {
   void run(const std::stop_token& stop) {
     stop_ = stop;
     while (!stop.stop_requested()) {
-      if (shared_) attempt("the cluster", [this] { synchronize(); });
+      if (shared_) {
+        attempt("the cluster", [this] { synchronize(); });
+        draft_.is_switched_off = shared_->is_switched_off();
+      }
       attempt("the token file", [this] { load_tokens(); });
       attempt("the certificate", [this] { refresh_certificate(); });
       if (shared_ && !shared_->calls().empty()) attempt("the CA bundle", [this] { check_trust(); });
       commit();
-      // Until it is ready, an install is waiting for this replica.
-      const auto pause = draft_.ready ? options_.interval : std::min(options_.interval, 500ms);
+      // Until it is trusted, an install may be waiting for this replica.
+      const auto pause = draft_.is_trusted ? options_.interval : std::min(options_.interval, 500ms);
       sleep_unless_stopped(stop, pause);
     }
   }
@@ -228,7 +232,7 @@ class Identity::Updater {
                                   "the certificate for {}: {}",
                                   printable(call.host), cause.value_or("")));
     }
-    draft_.ready = true;
+    draft_.is_trusted = true;
   }
 
   const IdentityOptions options_;
@@ -251,7 +255,8 @@ Identity::Identity(IdentityOptions options, ApiClient* cluster)
 Identity::~Identity() = default;
 
 bool Identity::ready() const {
-  return updater_->snapshot()->ready;
+  const auto snapshot = updater_->snapshot();
+  return snapshot->is_trusted || snapshot->is_switched_off;
 }
 
 bool Identity::present(ssl_st* connection) const {

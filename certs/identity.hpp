@@ -59,7 +59,8 @@ class Identity {
   Identity(IdentityOptions options, ApiClient* cluster);
   ~Identity();
 
-  /// Whether the API server has been given what it needs to call this replica. Once true, it stays true.
+  /// Whether the API server has been given what it needs to call this replica. Once it has, this stays true.
+  /// With no webhook configuration it needs nothing, and an unready pod would only block a drain.
   bool ready() const;
 
   /// Gives the current certificate to a connection, before its handshake. False if there is none yet.

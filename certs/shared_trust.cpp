@@ -56,6 +56,18 @@ Value SharedTrust::call(const std::string& what, const ApiCall& request) {
   }
 }
 
+Value SharedTrust::read_configuration(const std::string& description) {
+  try {
+    Value configuration = call("read " + description, {.path = configuration_path_});
+    is_switched_off_ = false;
+    return configuration;
+  } catch (const ClusterError& error) {
+    if (error.code != 404) throw;
+    is_switched_off_ = true;
+    throw ClusterError(error.kind, description + " does not exist, so no CRD is reviewed", error.code);
+  }
+}
+
 void SharedTrust::attempt(const std::function<void(std::vector<std::string>)>& accept) {
   const bool keeps_authority = options_.certificate_file.empty();
   const bool keeps_token = options_.token_file.empty();
@@ -65,7 +77,7 @@ void SharedTrust::attempt(const std::function<void(std::vector<std::string>)>& a
 
   // In this order the Secret is never older than the configuration, so a slow replica cannot publish outdated
   // values.
-  Value configuration = call("read " + the_configuration, {.path = configuration_path_});
+  Value configuration = read_configuration(the_configuration);
   Value secret = call("read " + the_secret, {.path = secret_path_});
 
   const std::vector<WebhookCall> published = calls_of(configuration);

@@ -23,9 +23,12 @@ class SharedTrust {
   /// As of the last round that succeeded.
   const std::optional<KeyPair>& signer() const { return rotation_.signer(); }
   const std::vector<WebhookCall>& calls() const { return calls_; }
+  /// Whether the API server last said that there is no webhook configuration, as after the emergency switch.
+  bool is_switched_off() const { return is_switched_off_; }
 
  private:
   void attempt(const std::function<void(std::vector<std::string>)>& accept);
+  Value read_configuration(const std::string& description);
   Value call(const std::string& what, const ApiCall& request);
 
   const IdentityOptions& options_;
@@ -35,6 +38,7 @@ class SharedTrust {
   std::stop_token stop_;
   Rotation rotation_;
   std::vector<WebhookCall> calls_;
+  bool is_switched_off_ = false;
 };
 
 }  // namespace crdgate

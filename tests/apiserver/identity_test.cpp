@@ -112,6 +112,17 @@ webhooks:
   Value secret_data() const { return plane_.client().get(secret_path(), soon())["data"]; }
   WebhookCall published() const { return calls_of(plane_.client().get(configuration_path(), soon())).at(0); }
 
+  /// The emergency switch. Gives the configuration as the chart would render it again.
+  Value switch_off() const {
+    Value configuration = plane_.client().get(configuration_path(), soon());
+    configuration.set("metadata", Value::object({{"name", name_}}));
+    Value& client = *configuration.find("webhooks")->items().front().find("clientConfig");
+    client.erase("caBundle");
+    client.find("service")->erase("path");
+    REQUIRE(plane_.kubectl({"delete", "validatingwebhookconfiguration", name_}).ok());
+    return configuration;
+  }
+
   void empty_secret() const { patch(secret_path(), R"({"data": null})", "application/merge-patch+json"); }
   void change_client(const std::string& json) const {
     patch(configuration_path(),
@@ -221,6 +232,36 @@ TEST_CASE("an emptied Secret, bundle or path is repaired, and an outage only del
   CHECK(install.failure_until([&] { return !first.admits(rotating); }) == "");
   CHECK(install.has_logged("cannot read the webhook configuration repaired: cannot connect"));
   CHECK(install.has_logged("the problem with the cluster is resolved"));
+}
+
+TEST_CASE("after the emergency switch a new replica is ready, and it serves once the configuration is back") {
+  Install install("switched");
+  install.add_replica();
+  REQUIRE(install.settles());
+  const Value configuration = install.switch_off();
+
+  const Identity& late = install.add_replica();
+  CHECK(wait_until([&] { return late.ready(); }));
+  CHECK(install.has_logged("the webhook configuration switched does not exist, so no CRD is reviewed"));
+  CHECK_FALSE(late.admits("/validate"));
+
+  control_plane().create(to_json(configuration));
+  CHECK(install.settles());
+}
+
+TEST_CASE("a replica that was ready for lack of a configuration is not, under one that does not trust it") {
+  Install install("distrusted");
+  const Value configuration = install.switch_off();
+  const TempFolder folder;
+  const KeyPair pair =
+      sign_certificate(make_authority(1h, current_time()), {"distrusted.default.svc"}, 1h, current_time());
+  const Identity& replica =
+      install.add_replica({.certificate_file = folder.write("tls.crt", to_pem(pair.chain)),
+                           .key_file = folder.write("tls.key", to_pem(pair.key))});
+  CHECK(wait_until([&] { return replica.ready(); }));
+
+  control_plane().create(to_json(configuration));
+  CHECK(wait_until([&] { return !replica.ready(); }));
 }
 
 TEST_CASE("with a certificate from files, only the token is kept, and readiness waits for the bundle") {
