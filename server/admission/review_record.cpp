@@ -12,6 +12,7 @@
 #include "server/telemetry/log.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/object_tally.hpp"
+#include "validation/verdict/catalogue.hpp"
 #include "validation/verdict/reply.hpp"
 
 namespace crdgate {
@@ -122,18 +123,20 @@ void log_review(const ReviewRecord& record) {
   log(is_routine ? LogLevel::info : LogLevel::warning, "review", line);
 }
 
-void declare_review_metrics(Mode mode, Metrics& metrics) {
+void declare_review_metrics(Mode mode, const Policy& policy, Metrics& metrics) {
   using enum AdmissionRequest::Operation;
   const Decision refusal = mode == Mode::audit ? Decision::would_deny : Decision::denied;
-  for (const auto operation : {create, update, remove, release}) {
-    for (const Decision decision : {Decision::allowed, refusal}) {
+  for (const auto operation : {create, update, remove, release, other}) {
+    for (const Decision decision : {Decision::allowed, refusal, Decision::not_yet, Decision::skipped}) {
       for (const bool dry_run : {false, true})
         metrics.declare({name_of(operation), name_of(decision), dry_run});
     }
   }
-  for (const auto operation : {update, remove, release}) {
-    for (const bool dry_run : {false, true})
-      metrics.declare({name_of(operation), name_of(Decision::not_yet), dry_run});
+  for (const std::string_view rule : rule_ids()) {
+    for (const Severity severity : {Severity::info, Severity::warning, Severity::error})
+      metrics.count_findings(rule, name_of(severity), 0);
+    if (policy.waivers) metrics.count_waivers(rule, 0);
+    if (!policy.exemptions.empty()) metrics.count_exemptions(rule, 0);
   }
 }
 
@@ -145,9 +148,9 @@ void count_review(const ReviewRecord& record, Metrics& metrics) {
   for (const auto& [key, count] : found) metrics.count_findings(key.first, name_of(key.second), count);
   for (const Suppression& suppression : record.verdict.suppressions) {
     if (suppression.kind == Suppression::Kind::waiver) {
-      metrics.count_waiver(suppression.rule->id);
+      metrics.count_waivers(suppression.rule->id, 1);
     } else {
-      metrics.count_exemption(suppression.rule->id);
+      metrics.count_exemptions(suppression.rule->id, 1);
     }
   }
 }

@@ -56,8 +56,9 @@ struct ReviewRecord {
 /// One line for the review, and one for each waiver or exemption that it used.
 void log_review(const ReviewRecord& record);
 
-/// Creates the usual series at 0. Prometheus sees no increase in one that first appears at 1.
-void declare_review_metrics(Mode mode, Metrics& metrics);
+/// Creates at 0 every series that a review can add to. Prometheus sees no increase in one that first appears
+/// at 1.
+void declare_review_metrics(Mode mode, const Policy& policy, Metrics& metrics);
 void count_review(const ReviewRecord& record, Metrics& metrics);
 
 /// One for each CRD that is denied, would have been, or is let through by a waiver. None for a dry run.

@@ -78,7 +78,7 @@ Reviewer::Reviewer(Mode mode, Policy policy, std::vector<std::string> bypassed_g
       scans_(scans),
       events_(events),
       metrics_(metrics) {
-  declare_review_metrics(mode_, metrics_);
+  declare_review_metrics(mode_, policy_, metrics_);
 }
 
 std::optional<HttpAnswer> Reviewer::review(Review& review, MemorySemaphore::Lease& lease) {

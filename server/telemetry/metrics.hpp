@@ -40,9 +40,10 @@ class Metrics {
   /// Creates the series at 0.
   void declare(const ReviewLabels& labels);
   void count_review(const ReviewLabels& labels, std::chrono::duration<double> duration);
+  /// A count of 0 creates the series.
   void count_findings(std::string_view rule, std::string_view severity, std::size_t count);
-  void count_waiver(std::string_view rule);
-  void count_exemption(std::string_view rule);
+  void count_waivers(std::string_view rule, std::size_t count);
+  void count_exemptions(std::string_view rule, std::size_t count);
   void count(ErrorReason reason);
   void count_scan(ScanEnd end, std::chrono::duration<double> duration);
   void count_scanned_objects(std::size_t count);
