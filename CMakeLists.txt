@@ -3,6 +3,9 @@ project(crdgate VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Validating admission webhook and CLI for CustomResourceDefinitions")
 
 option(CRDGATE_BUILD_TESTS "Build the tests" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(CRDGATE_STATIC "Link in every library but the C library and OpenSSL" ON
+                       "CMAKE_BUILD_TYPE STREQUAL Release" OFF)
 set(CRDGATE_SANITIZERS "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/Toolchain.cmake)

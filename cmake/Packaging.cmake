@@ -1,7 +1,5 @@
 include(GNUInstallDirs)
 
-# The tarball keeps its libraries there.
-set_target_properties(crdgate PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/crdgate")
 install(TARGETS crdgate)
 
 # kubectl finds its plugins by name.
@@ -10,7 +8,7 @@ file(CREATE_LINK crdgate ${PROJECT_BINARY_DIR}/links/kubectl-crdgate SYMBOLIC)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ TYPE BIN)
 
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
-install(DIRECTORY docs TYPE DOC OPTIONAL)
+install(DIRECTORY docs ${PROJECT_BINARY_DIR}/licenses TYPE DOC OPTIONAL)
 install(DIRECTORY charts DESTINATION ${CMAKE_INSTALL_DATADIR}/crdgate OPTIONAL)
 
 set(CPACK_GENERATOR DEB)

@@ -3,11 +3,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Most of a small file's compile time goes on the standard library, so each target is compiled as one file.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files of a target as one")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "How many files; 0 is all of a target")
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2 -ffunction-sections -fdata-sections")
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
@@ -16,9 +15,11 @@ endif()
 
 # Designated initialisers leave out what keeps its default, which is the point of them.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Werror=switch -Wno-missing-field-initializers -fstack-protector-strong -fno-semantic-interposition)
+                    -Werror=switch -Wno-missing-field-initializers -fstack-protector-strong)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_link_options(LINKER:-z,relro,-z,now)
+# Every library here ends up in a program, and code for a program is quicker than code for a shared library.
+add_compile_options(-fPIE)
+add_link_options(-pie LINKER:-z,relro,-z,now $<$<CONFIG:Release>:LINKER:--gc-sections>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC reports these inside std::string and std::variant once it has inlined them (its bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)

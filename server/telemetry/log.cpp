@@ -1,48 +1,41 @@
 #include "server/telemetry/log.hpp"
 
-#include <memory>
+#include <array>
+#include <atomic>
+#include <cstdio>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <absl/time/clock.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
 
 #include "validation/document/json.hpp"
 
 namespace crdgate {
 namespace {
 
-spdlog::logger& logger() {
-  static spdlog::logger instance = [] {
-    spdlog::logger made("crdgate", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})", spdlog::pattern_time_type::utc);
-    return made;
-  }();
-  return instance;
-}
+/// In the order of LogLevel.
+constexpr std::array log_level_names = {"debug", "info", "warning", "error"};
 
-spdlog::level::level_enum convert(LogLevel level) {
-  switch (level) {
-    case LogLevel::debug: return spdlog::level::debug;
-    case LogLevel::info: return spdlog::level::info;
-    case LogLevel::warning: return spdlog::level::warn;
-    case LogLevel::error: break;
-  }
-  return spdlog::level::err;
+std::atomic<LogLevel>& least_logged() {
+  static std::atomic<LogLevel> level = LogLevel::info;
+  return level;
 }
 
 }  // namespace
 
 void set_log_level(LogLevel least) {
-  logger().set_level(convert(least));
+  least_logged() = least;
 }
 
 void log(LogLevel level, std::string_view message, const Value& fields) {
-  if (!logger().should_log(convert(level))) return;
-  std::string line = "\"msg\":" + to_json(message);
-  if (!fields.members().empty()) {
-    const std::string object = to_json(fields);
-    line.append(",").append(object, 1, object.size() - 2);
-  }
-  logger().log(convert(level), spdlog::string_view_t(line));
+  if (level < least_logged()) return;
+  const std::string rest = fields.members().empty() ? "}" : to_json(fields).replace(0, 1, ",");
+  const std::string line =
+      fmt::format("{{\"time\":\"{}\",\"level\":\"{}\",\"msg\":{}{}\n",
+                  absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()),
+                  log_level_names.at(static_cast<std::size_t>(level)), to_json(message), rest);
+  // One call holds the stream's lock, so the lines of two threads do not mix.
+  std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
 }  // namespace crdgate

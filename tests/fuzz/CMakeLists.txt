@@ -4,7 +4,7 @@ add_library(crdgate_fuzz_targets STATIC targets.cpp cel_targets.cpp helm_target.
             ${PROJECT_SOURCE_DIR}/cluster/store/helm_record.cpp
             ${PROJECT_SOURCE_DIR}/cluster/store/stored_form.cpp
             ${PROJECT_SOURCE_DIR}/server/admission/admission_review.cpp)
-target_link_libraries(crdgate_fuzz_targets PUBLIC crdgate_verdict PRIVATE ZLIB::ZLIB)
+target_link_libraries(crdgate_fuzz_targets PUBLIC crdgate_verdict PRIVATE PkgConfig::zlib)
 
 add_executable(fuzz_tests replay_test.cpp)
 target_link_libraries(fuzz_tests PRIVATE crdgate_test_support crdgate_fuzz_targets)

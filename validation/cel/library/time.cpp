@@ -1,8 +1,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include <cctz/civil_time.h>
-#include <cctz/time_zone.h>
+#include <absl/time/civil_time.h>
+#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include "validation/cel/library/library.hpp"
@@ -42,12 +42,12 @@ Value time_between(Call call) {
   return Value::duration(nanos);
 }
 
-cctz::civil_second civil_time(std::int64_t seconds) {
-  return cctz::civil_second(1970, 1, 1) + seconds;
+absl::CivilSecond civil_time(std::int64_t seconds) {
+  return absl::CivilSecond(1970, 1, 1) + seconds;
 }
 
-/// cctz remembers every name that it fails to load, and names may come from objects, so it is asked only for
-/// those that have a file.
+/// Abseil remembers every name that it fails to load, and names may come from objects, so it is asked only
+/// for those that have a file.
 bool has_zone_file(std::string_view name) {
   static const FixedPattern shape(R"([A-Z][\w+-]{0,40}(?:/[\w+-]{1,40}){0,3})");
   const char* folder = std::getenv("TZDIR");
@@ -68,9 +68,9 @@ std::optional<std::int64_t> zone_offset(Runtime& runtime, std::string_view name,
     if (!shape(name, &hours, &minutes)) return std::nullopt;
     return 60 * ((std::int64_t{60} * hours) + (name.starts_with('-') ? -std::int64_t{minutes} : minutes));
   }
-  cctz::time_zone zone;
-  if (has_zone_file(name) && cctz::load_time_zone(std::string(name), &zone)) {
-    return zone.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(seconds))).offset;
+  absl::TimeZone zone;
+  if (has_zone_file(name) && absl::LoadTimeZone(std::string(name), &zone)) {
+    return zone.At(absl::FromUnixSeconds(seconds)).offset;
   }
   if (!has_zone_file("Europe/London"))
     throw LimitExceeded("the time zone database (tzdata) is not installed");
@@ -91,7 +91,7 @@ Value duration_in(Call call) {
 }
 
 void add_getters(FunctionTable& table) {
-  using Civil = cctz::civil_second;
+  using Civil = absl::CivilSecond;
   const auto add = [&](std::string_view name, Implementation of_timestamp,
                        Implementation of_duration = nullptr) {
     table.add(fmt::format("timestamp.{}() -> int", name), always, unit_price, of_timestamp);
@@ -103,11 +103,10 @@ void add_getters(FunctionTable& table) {
   add("getMonth", timestamp_part<[](Civil t, int) { return t.month() - 1; }>);
   add("getDate", timestamp_part<[](Civil t, int) { return t.day(); }>);
   add("getDayOfMonth", timestamp_part<[](Civil t, int) { return t.day() - 1; }>);
-  add("getDayOfYear", timestamp_part<[](Civil t, int) { return cctz::get_yearday(cctz::civil_day(t)) - 1; }>);
-  // cctz counts from Monday, and CEL from Sunday.
-  add("getDayOfWeek", timestamp_part<[](Civil t, int) {
-        return (static_cast<int>(cctz::get_weekday(cctz::civil_day(t))) + 1) % 7;
-      }>);
+  add("getDayOfYear", timestamp_part<[](Civil t, int) { return absl::GetYearDay(t) - 1; }>);
+  // Abseil counts from Monday, and CEL from Sunday.
+  add("getDayOfWeek",
+      timestamp_part<[](Civil t, int) { return (static_cast<int>(absl::GetWeekday(t)) + 1) % 7; }>);
   add("getHours", timestamp_part<[](Civil t, int) { return t.hour(); }>, duration_in<3600 * second>);
   add("getMinutes", timestamp_part<[](Civil t, int) { return t.minute(); }>, duration_in<60 * second>);
   add("getSeconds", timestamp_part<[](Civil t, int) { return t.second(); }>, duration_in<second>);
@@ -118,7 +117,7 @@ void add_getters(FunctionTable& table) {
 }  // namespace
 
 std::string timestamp_text(Instant time) {
-  const cctz::civil_second t = civil_time(time.seconds + time.offset);
+  const absl::CivilSecond t = civil_time(time.seconds + time.offset);
   std::string text = fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}", t.year(), t.month(), t.day(),
                                  t.hour(), t.minute(), t.second(), time.nanos);
   text.resize(time.nanos == 0 ? text.find('.') : text.find_last_not_of('0') + 1);
