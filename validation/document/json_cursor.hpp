@@ -38,14 +38,7 @@ class JsonCursor {
   }
 
   /// The whole of the string that the parser has just read, of which it saw only the `rest`.
-  std::string take_string(const std::string& rest) {
-    if (!rest.empty()) plain_ += rest;
-    std::string whole = plain_;
-    plain_.clear();
-    return whole;
-  }
-
-  std::size_t string_size(const std::string& rest) const { return plain_.size() + rest.size(); }
+  std::string_view whole_string(std::string_view rest) { return plain_.append(rest); }
 
   bool only_space_is_left() {
     while (!at_end() && std::string_view(" \t\r\n").find(chunk_.front()) != std::string_view::npos) advance();
@@ -78,6 +71,7 @@ class JsonCursor {
   void read_plain_prefix() {
     const auto is_literal = [](auto byte) { return is_printable_ascii(byte) && byte != '"' && byte != '\\'; };
     const std::size_t before = chunk_.size();
+    plain_.clear();
     while (true) {
       const std::size_t length = length_while(chunk_, is_literal);
       plain_ += chunk_.substr(0, length);

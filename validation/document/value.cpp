@@ -25,8 +25,8 @@ Value::Value(bool flag) : data_(flag) {}
 Value::Value(std::int64_t number) : data_(number) {}
 Value::Value(double number) : data_(number) {}
 Value::Value(std::string text) : data_(std::move(text)) {}
-Value::Value(std::string_view text) : data_(std::string(text)) {}
-Value::Value(const char* text) : data_(std::string(text)) {}
+Value::Value(std::string_view text) : data_(std::in_place_type<std::string>, text) {}
+Value::Value(const char* text) : data_(std::in_place_type<std::string>, text) {}
 Value::Value(const Value& other) = default;
 Value::Value(Value&& other) noexcept = default;
 Value& Value::operator=(const Value& other) = default;

@@ -14,6 +14,7 @@
 #include "validation/document/encoding.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
+#include "validation/document/yaml_block_events.hpp"
 #include "validation/document/yaml_events.hpp"
 #include "validation/document/yaml_scalar.hpp"
 
@@ -73,9 +74,10 @@ bool note_joined_documents(std::span<const Member> root, std::vector<YamlWarning
   return true;
 }
 
+template <typename Events>
 class Composer {
  public:
-  Composer(YamlEvents& events, const DocumentLimits& limits, Extent& copied)
+  Composer(Events& events, const DocumentLimits& limits, Extent& copied)
       : events_(events), limits_(limits), copied_(copied) {}
 
   Document document() {
@@ -307,7 +309,7 @@ class Composer {
     throw std::move(error);
   }
 
-  YamlEvents& events_;
+  Events& events_;
   const DocumentLimits& limits_;
   Extent& copied_;
   Extent made_;
@@ -322,8 +324,13 @@ class Composer {
 
 Document compose_yaml(std::string_view text, std::uint32_t lines_before, const DocumentLimits& limits,
                       Extent& copied) {
-  YamlEvents events(text, lines_before);
-  return Composer(events, limits, copied).document();
+  try {
+    YamlBlockEvents events(text, lines_before);
+    return Composer(events, limits, copied).document();
+  } catch (const YamlBlockEvents::Unsupported&) {
+    YamlEvents events(text, lines_before);
+    return Composer(events, limits, copied).document();
+  }
 }
 
 void note_repeated_keys(std::span<const Member> written, const std::vector<bool>& merged,
