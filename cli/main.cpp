@@ -1,6 +1,7 @@
 // The only file that knows CLI11, which is slow to compile. Each command has its options and its work in a
 // file of its own; here its flags are bound to those options.
 
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 #include <map>
@@ -464,7 +465,12 @@ ExitStatus run(int count, char** arguments) {
   });
 
   std::map<std::string, Action> actions;
-  for (const auto& [name, summary, bind] : commands) actions[name] = bind(*app.add_subcommand(name, summary));
+  const std::vector<std::string_view> words(arguments, arguments + count);
+  for (const auto& [name, summary, bind] : commands) {
+    CLI::App& command = *app.add_subcommand(name, summary);
+    // Binding the flags of every command would be a tenth of a short run.
+    if (std::ranges::count(words, std::string_view(name)) > 0) actions[name] = bind(command);
+  }
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

@@ -1,5 +1,6 @@
 #include "system/file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -8,6 +9,7 @@
 #include <system_error>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "system/error.hpp"
@@ -23,6 +25,9 @@ std::string read_bytes(const std::string& path, std::size_t limit_mib) {
 
 std::string read_bytes(std::FILE* stream, std::size_t limit_mib) {
   std::string bytes;
+  if (struct stat status{}; ::fstat(::fileno(stream), &status) == 0) {
+    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit_mib << 20U));
+  }
   std::array<char, std::size_t{64} << 10U> block;
   while (std::feof(stream) == 0 && std::ferror(stream) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream));

@@ -116,6 +116,7 @@ std::optional<std::string> escape_name(std::string_view name) {
 }
 
 std::optional<std::string> unescape_name(std::string_view escaped) {
+  if (escaped.find('_') == std::string_view::npos) return std::string(escaped);
   if (!escaped.empty() && escape_length(escaped) == escaped.size()) {
     const std::string_view word = escaped.substr(2, escaped.size() - 4);
     if (is_reserved_word(word)) return std::string(word);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 namespace crdgate {
 namespace {
@@ -19,6 +20,16 @@ constexpr auto names = std::to_array<std::string_view>({
 
 static_assert(names.size() == keyword_count && std::ranges::is_sorted(names));
 
+/// For each byte, how many names start with a lower one.
+constexpr auto names_before = [] {
+  std::array<std::uint8_t, 257> counts{};
+  for (const std::string_view name : names) {
+    for (std::size_t byte = static_cast<unsigned char>(name.front()) + 1; byte < counts.size(); ++byte)
+      ++counts.at(byte);
+  }
+  return counts;
+}();
+
 }  // namespace
 
 std::string_view name_of(Keyword keyword) {
@@ -27,11 +38,11 @@ std::string_view name_of(Keyword keyword) {
 
 std::optional<Keyword> keyword_named(std::string_view name) {
   if (name.empty()) return std::nullopt;
-  const auto initial = [](std::string_view word) { return word.front(); };
-  const auto candidates = std::ranges::equal_range(names, name.front(), {}, initial);
-  const auto* found = std::ranges::find(candidates, name);
-  return found != candidates.end() ? std::optional(static_cast<Keyword>(found - names.begin()))
-                                   : std::nullopt;
+  const std::size_t initial = static_cast<unsigned char>(name.front());
+  for (std::size_t i = names_before[initial]; i < names_before[initial + 1]; ++i) {
+    if (names[i] == name) return static_cast<Keyword>(i);
+  }
+  return std::nullopt;
 }
 
 std::span<const std::string_view> keyword_names() {

@@ -46,6 +46,11 @@ bool keywords_equal(std::string_view key, const Value& a, const Value& b) {
 
 bool schemas_equal(const Value& a, const Value& b) {
   if (!a.is_object() || !b.is_object()) return a == b;
+  if (std::ranges::equal(a.members(), b.members(), {}, &Member::key, &Member::key)) {
+    return std::ranges::equal(a.members(), b.members(), [](const Member& x, const Member& y) {
+      return keywords_equal(x.key, x.value, y.value);
+    });
+  }
   return std::ranges::all_of(a.members(),
                              [&](const Member& m) { return keywords_equal(m.key, m.value, b[m.key]); }) &&
          std::ranges::all_of(b.members(), [&](const Member& m) {

@@ -22,11 +22,6 @@ PruningView PruningView::root(const Schema* schema, bool prunes) {
   return result;
 }
 
-bool PruningView::may_be(std::string_view type) const {
-  if (schema_->int_or_string) return type == "integer" || type == "string";
-  return schema_->type.empty() || schema_->type == type || (schema_->type == "number" && type == "integer");
-}
-
 PruningView PruningView::member(const Property& property) const {
   return {property.schema, true, prunes_ && !(resource_ && is_resource_field(property.name))};
 }

@@ -22,7 +22,10 @@ class PruningView {
   /// Whether pruning applies here. It does not apply to a resource's `apiVersion`, `kind` and `metadata`.
   bool prunes() const { return prunes_; }
   bool preserves_unknown() const { return preserves_unknown_; }
-  bool may_be(std::string_view type) const;
+  bool may_be(std::string_view type) const {
+    if (schema_->int_or_string) return type == "integer" || type == "string";
+    return schema_->type.empty() || schema_->type == type || (schema_->type == "number" && type == "integer");
+  }
 
   /// Nothing if a member of that name is pruned.
   std::optional<PruningView> member(std::string_view name) const;

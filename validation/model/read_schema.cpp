@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -9,6 +10,14 @@ namespace crdgate {
 namespace {
 
 using Kind = Value::Kind;
+
+/// Every walk compares types, and reading each from its place in the document would miss the cache.
+std::string_view interned_type(std::string_view type) {
+  static constexpr auto types =
+      std::to_array<std::string_view>({"string", "object", "array", "integer", "boolean", "number"});
+  const auto* known = std::ranges::find(types, type);
+  return known != types.end() ? *known : type;
+}
 
 class SchemaReader {
  public:
@@ -52,7 +61,7 @@ class SchemaReader {
     };
     Schema& s = schema_;
     switch (keyword) {
-      case Keyword::type: return text(s.type);
+      case Keyword::type: return !(s.type = interned_type(decoder_.text(key, value).value_or(""))).empty();
       case Keyword::format: return text(s.format);
       case Keyword::title: return text(s.title);
       case Keyword::description: return text(s.description);

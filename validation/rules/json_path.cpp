@@ -45,21 +45,22 @@ bool parse_subscript(JsonPathSteps& steps, std::string_view inside) {
 }
 
 bool parse_into(JsonPathSteps& steps, Text text) {
-  static const RE2 filter(
-      R"(\[\?\(((?:[^)'"\n]|"(?:\\.|[^"\\\n])*"[^)\n]*|'(?:\\.|[^'\\\n])*'[^)\n]*)*)\)\])");
-  static const RE2 subscript(R"(\[([^\]\n]*)\])");
+  // Most paths are only fields, and a short run should not compile the other patterns.
+  static const re2::LazyRE2 filter{
+      R"(\[\?\(((?:[^)'"\n]|"(?:\\.|[^"\\\n])*"[^)\n]*|'(?:\\.|[^'\\\n])*'[^)\n]*)*)\)\])"};
+  static const re2::LazyRE2 subscript{R"(\[([^\]\n]*)\])"};
   static const RE2 field(R"(\.((?:\\.|[^\s.,\[\]$@{}\\])*))");
   static const RE2 skipped("[ @$]+");
-  static const RE2 literal(R"("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[+-]?\d+(?:\.\d*)?|\}(?s:.*))");
-  // Unicode classes take a millisecond to compile, and few paths need them.
+  static const re2::LazyRE2 literal{
+      R"("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[+-]?\d+(?:\.\d*)?|\}(?s:.*))"};
   static const re2::LazyRE2 descent_or_word{R"(\.\.(?:[\pL\pN_][^\s.,\[\]$@{}]*)?|[\pL_][^\s.,\[\]$@{}]*)"};
   while (!text.empty()) {
     Text inside;
     const bool is_bracket = text[0] == '[';
-    if (is_bracket && RE2::Consume(&text, filter, &inside)) {
+    if (is_bracket && RE2::Consume(&text, *filter, &inside)) {
       if (!is_filter(inside)) return false;
       steps.push_back({Kind::element});
-    } else if (is_bracket && RE2::Consume(&text, subscript, &inside)) {
+    } else if (is_bracket && RE2::Consume(&text, *subscript, &inside)) {
       if (!parse_subscript(steps, {inside.data(), inside.size()})) return false;
     } else if (RE2::Consume(&text, skipped)) {
       continue;
@@ -67,7 +68,7 @@ bool parse_into(JsonPathSteps& steps, Text text) {
       const Kind kind = name == "*" ? Kind::opaque : Kind::field;
       std::erase(name, '\\');
       steps.push_back({kind, std::move(name)});
-    } else if (RE2::Consume(&text, literal) || RE2::Consume(&text, *descent_or_word)) {
+    } else if (RE2::Consume(&text, *literal) || RE2::Consume(&text, *descent_or_word)) {
       steps.push_back({Kind::opaque});
     } else {
       return false;
