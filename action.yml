@@ -5,13 +5,13 @@ inputs:
     description: The files and folders that hold the CRDs and their samples, one a line.
     default: config/crd
   base:
-    description: The git revision to compare with. With none, the CRDs are only checked.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The git revision to compare with. auto is the one before the pull request or the push. With "", nothing is compared.
+    default: auto
   released:
     description: The tag of the last release. A change that breaks nothing of it is no error.
     default: ""
   flags:
-    description: Further flags for both check and diff, such as --render, one a line. test gets --exclude, --policy and --kube-version too.
+    description: Further flags for both check and diff, such as --render or --kube-version 1.29, one a line. test gets --exclude, --policy and --kube-version too.
     default: ""
   crds:
     description: Files and folders with other projects' CRDs, one a line. check holds the resources in paths to them.
@@ -23,11 +23,32 @@ inputs:
     description: Further flags for test, such as --kube-version=1.32, one a line.
     default: ""
   program:
-    description: The crdgate to run. By default it is built from this action's own source, which takes minutes.
+    description: The crdgate to run. By default, the one that was released from this Action's source. If there is none, it is built and cached.
     default: ""
 runs:
   using: composite
   steps:
+    - id: download
+      if: inputs.program == ''
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/github-action-download"'
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+    - id: cache
+      if: steps.download.outputs.cache-key
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/crdgate-built
+    - if: steps.download.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: make --directory "$GITHUB_ACTION_PATH" install PREFIX="$RUNNER_TEMP/crdgate-built"
+    # Saved now: at the end of a job that has found a fault, nothing is.
+    - if: steps.download.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ runner.temp }}/crdgate-built
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/github-action"'
       env:
@@ -38,4 +59,9 @@ runs:
         INPUT_CRDS: ${{ inputs.crds }}
         INPUT_SUITES: ${{ inputs.suites }}
         INPUT_TEST_FLAGS: ${{ inputs.test-flags }}
-        INPUT_PROGRAM: ${{ inputs.program }}
+        INPUT_PROGRAM: ${{ inputs.program || steps.download.outputs.program || format('{0}/crdgate-built/bin/crdgate', runner.temp) }}
+        EVENT_BEFORE: ${{ github.event.before }}
+        EVENT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        EVENT_FORCED: ${{ github.event.forced }}
+        EVENT_MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
+        EVENT_PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}

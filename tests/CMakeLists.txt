@@ -44,6 +44,8 @@ target_link_libraries(conversion_webhook PRIVATE crdgate_test_support crdgate_sy
 
 add_test(NAME scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-includes-test)
 add_test(NAME release COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/release-test)
+set_tests_properties(release PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME action COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/action-base-test)
 
 # Under a sanitizer their figures would mean nothing.
 if(NOT sanitized)

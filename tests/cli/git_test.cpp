@@ -95,17 +95,19 @@ TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the s
   origin.commit();
   const TempFolder runner;
   origin.git({"clone", "--quiet", "--depth=1", "file://" + origin.path().string(), runner / "work"});
-  const auto act = [&](const std::string& revision, const std::string& release = "") {
+  const auto act = [&](const std::string& revision, const std::string& release = "",
+                       const std::string& flags = "--kube-version=1.29\n") {
     return run({CRDGATE_SOURCE_DIR "/scripts/github-action"},
                {.env = {{"INPUT_PATHS", "my crds\r\n\n"},
                         {"INPUT_BASE", revision},
                         {"INPUT_RELEASED", release},
-                        {"INPUT_FLAGS", "--kube-version=1.29\n"},
+                        {"INPUT_FLAGS", flags},
                         {"INPUT_PROGRAM", crdgate_program()},
                         {"GITHUB_STEP_SUMMARY", runner.write("summary", "")}},
                 .folder = runner / "work"});
   };
   CHECK(act("").ok());
+  CHECK_THAT(content_of(runner / "summary"), has_text("Nothing was compared"));
   const Outcome failed = act(base);
   CHECK(failed.status == 1);
   CHECK_THAT(failed.out, has_text("::error file=my crds/backup.yaml,line="));
@@ -114,6 +116,15 @@ TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the s
   CHECK(act(base, "v1").ok());
   CHECK(act("unknown").status == 2);
   CHECK_THAT(content_of(runner / "summary"), has_text("could not run"));
+
+  runner.write("work/my policy.yaml", "rules: {field-removed: warning}");
+  for (const char* flags :
+       {"--policy my policy.yaml", "--policy=my policy.yaml", "--policy\r\nmy policy.yaml",
+        "--kube-version 1.29  --policy 'my policy.yaml' --show-info", R"(--policy="my policy.yaml")"}) {
+    CAPTURE(flags);
+    CHECK(act(base, "", flags).ok());
+  }
+  CHECK(act(base, "", "--kube-version 1.29").status == 1);
 }
 
 }  // namespace
