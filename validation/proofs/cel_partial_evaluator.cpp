@@ -541,7 +541,8 @@ PartialEvaluator::Partial PartialEvaluator::loop_over_witnesses(const Expr& expr
     const Results of_items = is_junction ? join(items, truth_of(expr.macro == Macro::exists), predicate)
                                          : predicate(items.front());
     // That one item is true does not tell how many are.
-    results |= of_items | only_if(!is_junction && includes(of_items, may_be::yes), may_be::no);
+    results |= of_items;
+    results |= only_if(!is_junction && includes(of_items, may_be::yes), may_be::no);
   }
   if (expr.macro != Macro::filter) return {results};
   return {.results = static_cast<Results>(errors_in(results) |
