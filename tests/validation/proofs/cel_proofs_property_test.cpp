@@ -262,6 +262,7 @@ TEST_CASE("a rule that is proved inside a loop, or with its variable renamed, re
           {"<{;!}>self.list.<{all;exists;exists_one}>(i, <{has(i.x);i.x > 0;i.x > 1}>)",
            "self.<{list;other}>.<{all;exists}>(j, <{j.x > 0;j.x % 2 == 0;!has(j.x) || j.x % 2 == 0}>)",
            "size(self.list.filter(i, i.x > <{0;1}>)) <{== 0;> 0;> 1}>", "size(self.list) <{> 0;< 2}>",
+           "size(self.list) > 0 && self.list.all(i, <{i.x > 0;i.x % 2 == 0}>)",
            "self.other.all(i, i.x > 1) || self.other.all(i, i.x <= 1) || self.other.exists(i, !has(i.x))",
            "self.other.all(i, i.x % 2 == 0) || self.other.all(i, i.x % 2 != 0)"},
       .objects =
@@ -272,6 +273,8 @@ TEST_CASE("a rule that is proved inside a loop, or with its variable renamed, re
   family.rules = {"self.list.<{all;exists}>(i, self.<{list;other}>.all(j, <{i.x < j.x;j.x < i.x}>))",
                   "self.list.all(j, self.other.<{all;exists}>(i, <{i.x < j.x;j.x < i.x}>))",
                   "self.list.all(i, self.other.all(<{i;j}>, i.x > 1))",
+                  "self.list.all(i, self.other.exists(j, i.x == j.x))",
+                  "self.list.all(i, self.list.all(k, self.other.exists(j, i.x == j.x && k.x == j.x)))",
                   "self.list.map(<{i;j}>, self.other.map(<{i;j}>, 1)) == [[1]]",
                   "self.list.map(i, self.other.map(j, <{i;j}>.x)) == [[1]]"};
   CHECK(check_replacements(family) > 10);
@@ -285,7 +288,7 @@ TEST_CASE("a rule that is proved of a map, or of values that may be of any type,
   const RuleFamily family{
       .old_keywords = keywords,
       .new_keywords = keywords,
-      .rules = {"self.map.<{all;exists}>(<{k;k, v;v, k}>, k in ['a'<{;, 'b';, 'z'}>])",
+      .rules = {"self.map.<{all;exists}>(<{k;k, v;v, k}>, k<{ in ['a'<{;, 'b';, 'z'}>];.startsWith('a')}>)",
                 "self.flags.all(f, <{f;f == true;f != false;f || !f}>)", "self.any <{== true;!= false}>",
                 "<{;!}>(self.any in ['a'<{;, 'ab'}>])", "size(self.any) <{>= 0;> 1}>"},
       .objects = "any: <{1;a;ab}>, flags: [<{;true;false;null}>], map: {<{;a: a;a: z;z: a;a: b, b: a}>}"};
