@@ -153,7 +153,10 @@ class KeywordComparison {
     if (before && after && before != after && !is_tighter(*after, *before) && has_fitting_bounds(a_) &&
         !NumberType{b_.type, b_.format}.holds(*after)) {
       const auto always = [](double, double) { return true; };
-      return bound(before, after, always, "any number from Kubernetes 1.36, since {} does not fit the type");
+      bound(before, after, always, "any number from Kubernetes 1.36, since {} does not fit the type");
+      if (found_)
+        found_->what += ", which does not fit the type, and from Kubernetes 1.36 refuses every number";
+      return;
     }
     bound(before, after, is_tighter, refused);
   }

@@ -51,7 +51,9 @@ void add_constant(const cel::Expr& expr, Clues& clues) {
     add_once(clues.patterns, std::string(expr.operands.back().constant->text()));
   if (!expr.is(cel::Expr::Form::literal)) return;
   const cel::Value& constant = *expr.constant;
-  if (is_text(expr)) add_once(clues.values, Value(constant.text()));
+  // A pattern's own text matches little, and makes a puzzling example.
+  if (is_text(expr) && std::ranges::count(clues.patterns, constant.text()) == 0)
+    add_once(clues.values, Value(constant.text()));
   if (constant.is(cel::Kind::real)) add_numbers_around(constant.as_double(), clues);
   if (!constant.is(cel::Kind::integer)) return;
   add_integers_around(constant.as_int(), clues);
