@@ -64,6 +64,48 @@ TEST_CASE("diff --emit-policy accepts the changes at hand and no later one, and 
   CHECK_THAT(expired.out, has_text("has expired: line 3 (ended on 2020-01-01)"));
 }
 
+TEST_CASE("an accepted change hides neither a further loss nor a default that its rule reads") {
+  const auto with_field = [](std::string_view schema) { return with(valid_crd, "{type: string}", schema); };
+  const auto ruled_with_default = [](int limit) {
+    return fmt::format(
+        R"({{type: object, x-kubernetes-validations: [{{rule: "!has(self.x) || self.x < self.limit"}}],
+                          properties: {{x: {{type: integer}}, limit: {{type: integer, default: {}}}}}}})",
+        limit);
+  };
+  const std::string only_x = "{type: object, properties: {x: {type: integer}}}";
+  const std::string x_and_z = "{type: object, properties: {x: {type: integer}, z: {type: integer}}}";
+  const Comparison project;
+  for (const auto& [base, accepted, later] : std::vector<std::array<std::string, 3>>{
+           {"{type: object, additionalProperties: {type: integer}}", x_and_z, only_x},
+           {"{type: object, x-kubernetes-preserve-unknown-fields: true}", x_and_z, only_x},
+           {only_x, ruled_with_default(1000), ruled_with_default(1)}}) {
+    INFO(base);
+    project.write("policy.yaml", project.diff(with_field(base), with_field(accepted), {"--emit-policy"}).out);
+    CHECK(project.diff(with_field(base), with_field(accepted), {"--policy", "policy.yaml"}).ok());
+    CHECK(project.diff(with_field(base), with_field(later), {"--policy", "policy.yaml"}).status == 1);
+  }
+}
+
+TEST_CASE("with --released, a deprecation counts only once it was released") {
+  const auto with_beta = [](std::string_view keys) {
+    return fmt::format(
+        "{}    - {{name: v1beta1, storage: false, {}, schema: {{openAPIV3Schema: {{type: object}}}}}}\n",
+        valid_crd, keys);
+  };
+  const Repository repository;
+  for (const auto& [keys, tag] :
+       {std::pair{"served: true", "silent"}, {"served: true, deprecated: true", "warned"}}) {
+    repository.write("backup.yaml", with_beta(keys));
+    repository.commit();
+    repository.git({"tag", tag});
+  }
+  repository.write("backup.yaml", with_beta("served: false"));
+  CHECK(repository.crdgate({"diff", "--base", "HEAD", "--released", "warned", "."}).ok());
+  const Outcome outcome = repository.crdgate({"diff", "--base", "HEAD", "--released", "silent", "."});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.out, has_text("silent had not deprecated it"));
+}
+
 TEST_CASE("one change of a shared type is one entry, and the summary counts the CRDs that have errors") {
   const auto three_crds = [](const std::string& changed) {
     const auto renamed = [](const std::string& crd, std::string_view plural, std::string_view kind) {

@@ -37,6 +37,8 @@ std::string default_change_in_words(const KeywordChange& values) {
     return fmt::format("the default {} is removed, so objects that store no value here will show none", was);
   if (was.empty())
     return fmt::format("the default {} is added, so objects that store no value here will show it", is);
+  // Both are cut short before they differ.
+  if (was == is) return "the default changes, so objects that store no value here will show the new one";
   return fmt::format("the default goes from {0} to {1}, so objects that store no value here will show {1}",
                      was, is);
 }
@@ -70,10 +72,8 @@ Change compare_default(const Schema* before, const Schema& after, const DiffNode
                 .alteration = is != nullptr ? Alteration::adds : Alteration::none};
   change.what = default_change_in_words(change.keyword);
 
-  // A new rule is tried on the objects anyway, but only on the values that they show now.
-  const bool is_seen_by_a_rule = was != nullptr ? !rules.rules_that_see(node, alteration).empty()
-                                                : rules.old_rule_that_sees(node, alteration) != nullptr;
-  bool may_refuse = is_seen_by_a_rule || can_break_a_parent(node, alteration);
+  // A new rule counts too, or else accepting it would accept every later default that it reads.
+  bool may_refuse = !rules.rules_that_see(node, alteration).empty() || can_break_a_parent(node, alteration);
   if (is != nullptr) {
     // Only a rule such as `self == oldSelf` sees a rewritten value and does not see an added one.
     auto comparing = rules.rules_that_see(node, Alteration::rewrites);

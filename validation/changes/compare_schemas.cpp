@@ -14,6 +14,7 @@
 #include "validation/changes/renames.hpp"
 #include "validation/changes/walk_position.hpp"
 #include "validation/changes/wording.hpp"
+#include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
 #include "validation/model/finding_sink.hpp"
 #include "validation/model/keyword_traits.hpp"
@@ -273,7 +274,7 @@ class SchemaWalk {
     while (next != end) gained.push_back(&*next++);
     for (const Property* property : gained)
       compare_member(property->name, a.member(property->name), b.member(*property), b, at, renames);
-    compare_other_members(a.other_members(), b.other_members(), at, keywords);
+    compare_other_members(a, b, at, keywords);
     if (!seeks_losses_only_) compare_required(a, b, at);
   }
 
@@ -347,16 +348,22 @@ class SchemaWalk {
     }
   }
 
-  void compare_other_members(const std::optional<PruningView>& before,
-                             const std::optional<PruningView>& after, WalkPosition& object,
+  void compare_other_members(const PruningView& a, const PruningView& b, WalkPosition& object,
                              KeywordResults& keywords) {
+    const std::optional<PruningView> before = a.other_members();
+    const std::optional<PruningView> after = b.other_members();
     if (!before) return;
     WalkPosition at(object, {Step::Kind::other_members}, before, after);
     if (after) return compare(*before, *after, at);
     keywords.mark_risky(Keyword::additional_properties);
     keywords.mark_risky(Keyword::preserve_unknown_fields);
+    // What is lost depends on which members get a schema in their place.
+    Value survivors = Value::array();
+    for (const Property& property : b.schema().properties) {
+      if (a.schema().property(property.name) == nullptr) survivors.push(property.name);
+    }
     if (before->is_declared() || !before->preserves_unknown()) {
-      add_removal(at, "the map's entries are no longer kept");
+      add_removal(at, "the map's entries are no longer kept").variant = to_json(survivors);
       return;
     }
     add(at, {.rule = &preservation_ended,
@@ -364,6 +371,7 @@ class SchemaWalk {
              .field = object.path().field(),
              .what = "unknown fields are no longer preserved",
              .fix = "Keep x-kubernetes-preserve-unknown-fields, or declare every field that is in use.",
+             .variant = to_json(survivors),
              .alteration = Alteration::removes});
   }
 

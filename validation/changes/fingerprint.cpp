@@ -96,6 +96,7 @@ std::string meaning_with_partner(const Schema* schema, Keyword keyword) {
   switch (keyword) {
     case Keyword::exclusive_minimum: return own + meaning_of(schema, Keyword::minimum);
     case Keyword::exclusive_maximum: return own + meaning_of(schema, Keyword::maximum);
+    case Keyword::nullable: return own + meaning_of(schema, Keyword::default_value);
     case Keyword::list_type: return own + meaning_of(schema, Keyword::list_map_keys);
     default: return own;
   }

@@ -58,6 +58,24 @@ bool may_be_same_break(const Finding& since_base, const Finding& since_release) 
   return since_base.rule == since_release.rule && since_base.field == since_release.field;
 }
 
+/// Such a change is no error if the old CRD had deprecated what it ends.
+bool may_be_announced(const Finding& finding) {
+  return finding.evidence && finding.evidence->risk > Risk::changes_behaviour &&
+         finding.evidence->possible == HarmLevel::minor;
+}
+
+/// A deprecation that came after the release has warned nobody.
+void require_released_deprecation(Finding& finding, const Verdict& since_release, std::string_view release) {
+  const auto same = std::ranges::find_if(since_release.findings, [&](const Finding& other) {
+    return other.severity == Severity::error && other.evidence && other.rule == finding.rule &&
+           other.version == finding.version && other.field == finding.field;
+  });
+  if (same == since_release.findings.end()) return;
+  finding.evidence = same->evidence;
+  finding.message += fmt::format(" ({} had not deprecated it)", printable(release));
+  finding.fix = "Keep it until a release has deprecated it.";
+}
+
 /// What was accepted or switched off since the release still breaks it, so of the policy only what adds
 /// errors counts.
 Verdict verdict_since_release(const Request& request, const AnalysisOptions& options) {
@@ -72,9 +90,15 @@ Verdict verdict_since_release(const Request& request, const AnalysisOptions& opt
 void mark_unreleased(Findings& findings, const Request& request, const SeverityContext& context) {
   std::optional<Verdict> since_release;
   for (Finding& finding : findings) {
-    if (!is_about_the_update(finding) || severity_of(finding, context) != Severity::error) continue;
+    if (!is_about_the_update(finding)) continue;
+    const bool is_error = severity_of(finding, context) == Severity::error;
+    if (!is_error && (!may_be_announced(finding) || request.released->crd == nullptr)) continue;
     if (request.released->crd != nullptr) {
       if (!since_release) since_release = verdict_since_release(request, context.options);
+      if (!is_error) {
+        require_released_deprecation(finding, *since_release, request.released->name);
+        continue;
+      }
       const auto is_its_match = [&](const Finding& other) { return may_be_same_break(finding, other); };
       if (std::ranges::any_of(since_release->findings, is_its_match)) continue;
     }
