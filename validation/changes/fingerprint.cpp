@@ -92,7 +92,7 @@ std::string meaning_of(const Schema* schema) {
 
 /// Some keywords mean nothing without another.
 std::string meaning_with_partner(const Schema* schema, Keyword keyword) {
-  const std::string own = fmt::format("{}:{}", name_of(keyword), meaning_of(schema, keyword));
+  std::string own = fmt::format("{}:{}", name_of(keyword), meaning_of(schema, keyword));
   switch (keyword) {
     case Keyword::exclusive_minimum: return own + meaning_of(schema, Keyword::minimum);
     case Keyword::exclusive_maximum: return own + meaning_of(schema, Keyword::maximum);
