@@ -10,8 +10,9 @@ namespace crdgate::cel {
 Program compile(std::string_view text, const Variables& variables, Kind result, Environment environment,
                 Patterns& patterns, WorkMeter& meter) {
   if (!variables.self.is_visible) {
-    throw CompileError(0, "its schema lacks a type, so self has none",
-                       "Give the schema, and its items or values, a type.");
+    throw CompileError(
+        0, "its schema lacks a type, so self has none",
+        "Give the schema, its items or values, and the schemas above it a type that fits them.");
   }
   meter.spend(text.size());
   Program program{parse(text, environment.release), &variables.self, variables.old_self_is_optional};
