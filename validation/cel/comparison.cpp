@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "validation/cel/containers.hpp"
+#include "validation/formats/go_text.hpp"
 #include "validation/model/schema.hpp"
 
 namespace crdgate::cel {
@@ -60,7 +61,7 @@ std::string hash_key(Runtime& runtime, const Json& json) {
     case Json::Kind::integer: return fmt::format("i{};", json.integer());
     case Json::Kind::real: return fmt::format("d{};", json.number() + 0.0);
     case Json::Kind::string: return fmt::format("s{}:{}", json.text().size(), json.text());
-    default: throw Panic("sets of objects or lists cannot be compared or joined");
+    default: throw Panic("sets of objects or lists cannot be compared or joined", go_type(json));
   }
 }
 
@@ -93,7 +94,7 @@ KeyIndex list_map_index(Runtime& runtime, const Value& list) {
 Value equal_sets(Runtime& runtime, const Value& a, const Value& b) {
   const auto keys = set_keys(runtime, a);
   for (const Value& item : items_of(runtime, b)) {
-    if (item.is(Kind::bytes)) throw Panic("sets of bytes cannot be compared");
+    if (item.is(Kind::bytes)) throw Panic("sets of bytes cannot be compared", "[]uint8");
     const Json* json = to_json(runtime, item);
     if (json == nullptr || !keys.contains(hash_key(runtime, *json))) return Value::boolean(false);
   }
@@ -113,15 +114,15 @@ Value equal_list_maps(Runtime& runtime, const Value& a, const Value& b) {
 }
 
 Value equal_lists(Runtime& runtime, const Value& a, const Value& b) {
-  if (!b.is(Kind::list)) return a.is_view() ? no_overload(b) : Value::boolean(false);
+  if (!b.is(Kind::list)) return follows_schema(a) ? no_overload(b) : Value::boolean(false);
   if (a.count() != b.count()) return Value::boolean(false);
-  if (a.is_view() && list_type_of(a) == "set") return equal_sets(runtime, a, b);
-  if (a.is_view() && list_type_of(a) == "map") return equal_list_maps(runtime, a, b);
+  if (follows_schema(a) && list_type_of(a) == "set") return equal_sets(runtime, a, b);
+  if (follows_schema(a) && list_type_of(a) == "map") return equal_list_maps(runtime, a, b);
   for (std::size_t i = 0; i < a.count(); ++i) {
     const Value left = item_at(runtime, a, i);
     const Value right = item_at(runtime, b, i);
-    const Value same = a.is_view() ? equal_by_left(runtime, left, right) : equal(runtime, left, right);
-    if (a.is_view() ? !same.is_true() : same.is_false()) return same;
+    const Value same = follows_schema(a) ? equal_by_left(runtime, left, right) : equal(runtime, left, right);
+    if (follows_schema(a) ? !same.is_true() : same.is_false()) return same;
   }
   return Value::boolean(true);
 }
@@ -141,7 +142,7 @@ Value equal_to_view(Runtime& runtime, const Value& a, const Value& b) {
   const Type& type = a.schema_type();
   for (const Member& member : a.as<Json>().members()) {
     if (type.kind == Kind::object && type.property(member.key) == nullptr) {
-      if (!b.is_view()) return no_overload();
+      if (!follows_schema(b)) return no_overload();
       runtime.spend(1);
       const Json* other = b.as<Json>().find(member.key);
       if (other != nullptr && !equal_json(runtime, member.value, *other)) return Value::boolean(false);
@@ -159,10 +160,11 @@ Value equal_to_view(Runtime& runtime, const Value& a, const Value& b) {
 }
 
 Value equal_maps(Runtime& runtime, const Value& a, const Value& b) {
-  if (!b.is(Kind::map)) return a.is_view() ? no_overload(b) : Value::boolean(false);
+  if (!b.is(Kind::map)) return follows_schema(a) ? no_overload(b) : Value::boolean(false);
   if (a.count() != b.count()) return Value::boolean(false);
-  if (a.is_view()) return equal_to_view(runtime, a, b);
-  for (const Entry& entry : a.items<Entry>()) {
+  if (follows_schema(a)) return equal_to_view(runtime, a, b);
+  for (std::size_t i = 0; i < a.count(); ++i) {
+    const Entry entry = entry_at(runtime, a, i).value();
     const auto other = find(runtime, b, entry.key);
     if (!other || equal(runtime, entry.value, *other).is_false()) return Value::boolean(false);
   }
@@ -235,15 +237,15 @@ Value contains(Runtime& runtime, const Value& list, const Value& item) {
   for (std::size_t i = 0; i < list.count(); ++i) {
     const Value member = item_at(runtime, list, i);
     const Value same =
-        list.is_view() ? equal_by_left(runtime, member, item) : equal_by_left(runtime, item, member);
+        follows_schema(list) ? equal_by_left(runtime, member, item) : equal_by_left(runtime, item, member);
     if (same.is_true()) return same;
-    if (list.is_view() && !result.is_error()) result = same;
+    if (follows_schema(list) && !result.is_error()) result = same;
   }
   return result;
 }
 
 Value concatenate(Runtime& runtime, const Value& a, const Value& b) {
-  if (!a.is_view()) {
+  if (!follows_schema(a)) {
     if (a.count() == 0) return b;
     std::vector<Value> items = items_of(runtime, a);
     for (const Value& item : items_of(runtime, b)) items.push_back(item);

@@ -8,6 +8,8 @@
 
 #include "validation/document/base64.hpp"
 #include "validation/document/text.hpp"
+#include "validation/formats/go_errors.hpp"
+#include "validation/formats/go_text.hpp"
 #include "validation/model/schema.hpp"
 
 namespace crdgate::cel {
@@ -39,6 +41,28 @@ std::optional<std::string> from_url_base64(std::string_view text) {
   return from_base64(standard);
 }
 
+std::string server_words_for_format(std::string_view text, std::string_view format) {
+  if (format == "duration") return fmt::format("Invalid duration {0}: unable to parse {0} as duration", text);
+  return fmt::format("Invalid {} formatted string {}: {}", format, text,
+                     format == "byte"
+                         ? go_url_base64_error(text)
+                         : go_time_error(text, format == "date" ? "2006-01-02" : "2006-01-02T15:04:05"));
+}
+
+std::string server_words_for_type(const Json& json, Kind wanted) {
+  if (json.is_null()) return "got null for schema with nullable=false";
+  switch (wanted) {
+    case Kind::object:
+    case Kind::map: return "expected a map for the provided schema with type=object";
+    case Kind::list: return "expected an array for the provided schema with type=array";
+    case Kind::dyn: return "expected XIntOrString value to be either a string or integer";
+    case Kind::integer: return fmt::format("expected int, got {}", go_type(json));
+    case Kind::real: return fmt::format("expected float, got {}", go_type(json));
+    case Kind::boolean: return fmt::format("expected bool, got {}", go_type(json));
+    default: return fmt::format("expected string, got {}", go_type(json));
+  }
+}
+
 Value read_formatted(Runtime& runtime, std::string_view text, const Type& type) {
   runtime.spend(text.size());
   if (type.kind == Kind::bytes) {
@@ -48,7 +72,8 @@ Value read_formatted(Runtime& runtime, std::string_view text, const Type& type) 
   } else if (const auto time = type.schema->format == "date" ? parse_date(text) : parse_rfc3339(text)) {
     return Value::timestamp(*time);
   }
-  return runtime.error(fmt::format("{} cannot be read in the format {}", quote(text), type.schema->format));
+  return runtime.error(fmt::format("{} cannot be read in the format {}", quote(text), type.schema->format),
+                       server_words_for_format(shorten(text, longest_text_in_error), type.schema->format));
 }
 
 /// Any strict order will do. Keys that Go compares by address are all distinct, as NaN is.
@@ -77,7 +102,7 @@ bool key_precedes(const Value& a, const Value& b) {
 }
 
 std::optional<Value> find_exactly(const Value& map, const Value& key) {
-  if (key.is(Kind::bytes)) throw Panic("bytes cannot be the key of a map");
+  if (key.is(Kind::bytes)) throw Panic("bytes cannot be the key of a map", "types.Bytes");
   const auto entries = map.items<Entry>();
   const auto found = std::ranges::lower_bound(entries, key, key_precedes, &Entry::key);
   if (found == entries.end() || !std::is_eq(key_order(found->key, key))) return std::nullopt;
@@ -143,11 +168,16 @@ Value read(Runtime& runtime, const Json& json, const Type& type) {
       if (json.is_string()) return read_formatted(runtime, json.text(), type);
   }
   if (json.is_null() && type.schema != nullptr && type.schema->nullable) return {};
-  return runtime.error(fmt::format("{} cannot be read as {}", describe(json.kind()), name_of(type.kind)));
+  return runtime.error(fmt::format("{} cannot be read as {}", describe(json.kind()), name_of(type.kind)),
+                       "invalid data, " + server_words_for_type(json, type.kind));
 }
 
 Value without_schema(const Value& value) {
   return value.storage() == Value::Storage::json ? read_any(value.as<Json>()) : value;
+}
+
+bool follows_schema(const Value& container) {
+  return container.is_view() && container.schema_type().element != &any_json;
 }
 
 const Json* json_item_at(const Value& list, std::size_t index) {
@@ -206,7 +236,7 @@ std::optional<Value> find(Runtime& runtime, const Value& map, const Value& key) 
 
 Value make_map(Runtime& runtime, std::vector<Entry> entries) {
   for (const Entry& entry : entries) {
-    if (entry.key.is(Kind::bytes)) throw Panic("bytes cannot be the key of a map");
+    if (entry.key.is(Kind::bytes)) throw Panic("bytes cannot be the key of a map", "types.Bytes");
     runtime.spend(8);
     if (entry.key.is(Kind::string)) runtime.spend_on(entry.key.text());
   }
@@ -223,7 +253,7 @@ std::optional<Value> look_up(Runtime& runtime, const Value& container, const Val
   if (!container.is(Kind::list)) return std::nullopt;
   const auto index = exact_int(key);
   if (index && (*index < 0 || static_cast<std::size_t>(*index) >= container.count())) return std::nullopt;
-  if (!index || (container.is_view() && !key.is(Kind::integer))) {
+  if (!index || (follows_schema(container) && !key.is(Kind::integer))) {
     return runtime.error(fmt::format("this {} cannot be the index of a list", name_of(key.kind())));
   }
   return item_at(runtime, container, static_cast<std::size_t>(*index));

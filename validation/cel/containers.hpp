@@ -17,6 +17,10 @@ Value read(Runtime& runtime, const Json& json, const Type& type);
 /// The same view with its schema forgotten: formats stay strings, and names are not unescaped.
 Value without_schema(const Value& value);
 
+/// Whether a list or a map is the object's, and has not lost its schema. The server compares those
+/// differently.
+bool follows_schema(const Value& container);
+
 Value item_at(Runtime& runtime, const Value& list, std::size_t index);
 /// The JSON behind an item of a view, if it has any.
 const Json* json_item_at(const Value& list, std::size_t index);

@@ -28,14 +28,17 @@ Outcome Evaluator::outcome_of(const Program& program, const Json& self, const Js
       if (program.old_self_is_optional) old = runtime_.optional(old);
     }
     const Value result = interpret(program.ast.root, slots_, runtime_);
-    if (result.is_error()) return {Status::error, std::string(result.text())};
+    if (result.is_error())
+      return {.status = Status::error,
+              .text = std::string(result.text()),
+              .server_words = std::string(result.server_words())};
     if (result.kind() != program.ast.root.type->kind) return {Status::is_false};
     if (result.is(Kind::string)) return {Status::ok, std::string(result.text())};
     return {result.as_bool() ? Status::ok : Status::is_false};
   } catch (const CostLimitExceeded&) {
     return {Status::over_cost_limit};
   } catch (const Panic& panic) {
-    return {Status::error, panic.what()};
+    return {.status = Status::error, .text = panic.what(), .server_words = panic.server_words};
   } catch (const LimitExceeded& limit) {
     return {Status::unchecked, limit.what()};
   }

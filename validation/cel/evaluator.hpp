@@ -26,6 +26,8 @@ struct Outcome {
   Status status;
   std::string text;
   std::uint64_t cost = 0;
+  /// An error as the API server words it.
+  std::string server_words;
 };
 
 /// Runs the rules of one write, which share a budget.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,7 +22,7 @@ class Interpreter {
     if (expr.constant) return *expr.constant;
     runtime_.spend(1);
     switch (expr.form) {
-      case Form::variable: runtime_.charge(1); return slots_[expr.slot];
+      case Form::variable: runtime_.charge(1); return variable(expr);
       case Form::select:
       case Form::index: runtime_.charge(starts_with_conditional(expr) ? 0 : 1); return qualify(expr);
       case Form::has: return has(expr);
@@ -45,11 +46,24 @@ class Interpreter {
     return is_qualifier(expr) ? starts_with_conditional(expr.operands.front()) : expr.is(Form::conditional);
   }
 
+  /// The server reads the content of an optional variable, such as `oldSelf`, as bare JSON.
+  Value variable(const Expr& expr) {
+    const Value& value = slots_[expr.slot];
+    if (!value.is(Kind::optional) || value.content() == nullptr) return value;
+    const Value& content = *value.content();
+    if (content.is_error()) {
+      return runtime_.optional(runtime_.error(
+          content.text(),
+          fmt::format("unsupported conversion to ref.Val: (*errors.errorString){}", content.server_words())));
+    }
+    return content.is_view() ? runtime_.optional(without_schema(content)) : value;
+  }
+
   /// The server joins a variable or a conditional and the fields and indexes after it into one attribute, and
   /// charges for the variable once. This evaluates a part of one.
   Value resolve(const Expr& expr) {
     if (expr.constant) return *expr.constant;
-    if (expr.is(Form::variable)) return slots_[expr.slot];
+    if (expr.is(Form::variable)) return variable(expr);
     if (is_qualifier(expr)) return qualify(expr);
     if (!expr.is(Form::conditional)) return evaluate(expr);
     const Value condition = evaluate(expr.operands[0]);
@@ -93,9 +107,11 @@ class Interpreter {
 
   Value missing(const Value& container, const Value& key) {
     const Value text = convert_to_string(runtime_, key);
-    return runtime_.error(fmt::format("{}: {}",
-                                      container.is(Kind::list) ? "index out of bounds" : "no such key",
-                                      shorten(text.text(), shown_length::phrase)));
+    const auto message = [&](std::size_t longest) {
+      return fmt::format("{}: {}", container.is(Kind::list) ? "index out of bounds" : "no such key",
+                         shorten(text.text(), longest));
+    };
+    return runtime_.error(message(shown_length::phrase), message(longest_text_in_error));
   }
 
   Value has(const Expr& expr) {
@@ -159,6 +175,23 @@ class Interpreter {
     return *error;
   }
 
+  /// The server names the arguments' types. But it hands an operator, `size` and `matches` to their first
+  /// argument, and then names the function only if that argument's type lacks it.
+  static std::string server_words_for_call(const Expr& expr, Call values) {
+    if (expr.is_operator() || expr.name == "size" || expr.name == "matches") {
+      const auto takes_first = [&](const Overload* overload) {
+        return values[0].is(overload->parameters.front()->kind);
+      };
+      if (expr.name == "in" || std::ranges::any_of(FunctionTable::instance().find(expr.name), takes_first))
+        return "no such overload";
+      const char* shape = !expr.is_operator() ? "{}" : values.size() == 1 ? "{}_" : "_{}_";
+      return "no such overload: " + fmt::format(fmt::runtime(shape), expr.name);
+    }
+    std::vector<std::string_view> types;
+    for (const Value& argument : values.arguments) types.push_back(runtime_type_name(argument.kind()));
+    return fmt::format("no such overload: {}({})", expr.name, fmt::join(types, ", "));
+  }
+
   Value dispatch(const Expr& expr, Call values) {
     const auto run = [&](const Overload& overload) {
       const Price& price = overload.price;
@@ -178,7 +211,8 @@ class Interpreter {
     std::vector<std::string_view> kinds;
     for (const Value& argument : values.arguments) kinds.push_back(name_of(argument.kind()));
     return runtime_.error(
-        fmt::format("no such overload: {} cannot take {}", expr.name, fmt::join(kinds, " and ")));
+        fmt::format("no such overload: {} cannot take {}", expr.name, fmt::join(kinds, " and ")),
+        server_words_for_call(expr, values));
   }
 
   /// An item or a value, which is empty if `?` leaves it out.
@@ -336,6 +370,15 @@ class Interpreter {
     return Value::list(items);
   }
 
+  std::string first_repeated_key(const std::vector<Entry>& entries) {
+    std::set<std::string> seen;
+    for (const Entry& entry : entries) {
+      std::string key = shorten(convert_to_string(runtime_, entry.key).text(), longest_text_in_error);
+      if (!seen.insert(key).second) return key;
+    }
+    return "";
+  }
+
   Value merge(const std::vector<Entry>& made) {
     std::vector<Entry> entries;
     for (const auto& [item, part] : made) {
@@ -345,9 +388,10 @@ class Interpreter {
         if (const auto pair = entry_at(runtime_, part, i)) entries.push_back(*pair);
       }
     }
-    const std::size_t count = entries.size();
-    const Value merged = make_map(runtime_, std::move(entries));
-    return merged.count() == count ? merged : Value::error("transformMapEntry made the same key twice");
+    const Value merged = make_map(runtime_, entries);
+    if (merged.count() == entries.size()) return merged;
+    return runtime_.error("transformMapEntry made the same key twice",
+                          fmt::format("insert failed: key {} already exists", first_repeated_key(entries)));
   }
 
   std::span<Value> slots_;

@@ -4,6 +4,10 @@
 
 namespace crdgate::cel {
 
+Panic::Panic(const char* message, std::string_view go_type)
+    : std::runtime_error(message),
+      server_words(fmt::format("internal error: runtime error: hash of unhashable type {}", go_type)) {}
+
 Value Runtime::list(const std::vector<Value>& items) {
   spend(items.size());
   return Value::list(arena_.copy(items));

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,12 +19,18 @@ namespace crdgate::cel {
 inline constexpr std::uint64_t evaluation_cost_limit = 1'000'000;
 inline constexpr std::uint64_t write_cost_limit = 10'000'000;
 
+/// An error that costs little quotes no more of a text than this, even in the server's words.
+inline constexpr std::size_t longest_text_in_error = 1024;
+
 class CostLimitExceeded : public std::exception {};
 
 /// The server's evaluator panics here. Unlike an error value, no `||` gets past that.
 class Panic : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// Go's maps cannot have a key of that type.
+  Panic(const char* message, std::string_view go_type);
+
+  std::string server_words;
 };
 
 /// What functions run in: memory for their results, the server's count of cost, and crdgate's own limits.
@@ -40,6 +47,9 @@ class Runtime {
   Value string(std::string_view text) { return Value::string(keep(text)); }
   Value bytes(std::string_view text) { return Value::bytes(keep(text)); }
   Value error(std::string_view message) { return Value::error(keep(message)); }
+  Value error(std::string_view message, const std::string& server_words) {
+    return Value::error(keep(message), keep({server_words.c_str(), server_words.size() + 1}).data());
+  }
   Value list(const std::vector<Value>& items);
   Value optional(const Value& content) { return Value::optional(&arena_.make(content)); }
 

@@ -47,7 +47,12 @@ class Value {
   static Value string(std::string_view text) { return {Kind::string, text.data(), text.size()}; }
   static Value bytes(std::string_view text) { return {Kind::bytes, text.data(), text.size()}; }
   static Value type(std::string_view name) { return {Kind::type, name.data(), name.size()}; }
-  static Value error(std::string_view message) { return {Kind::error, message.data(), message.size()}; }
+  /// `server_words` is how the API server says it, if that differs.
+  static Value error(std::string_view message, const char* server_words = nullptr) {
+    Value value(Kind::error, message.data(), message.size());
+    value.extra_.server_words = server_words;
+    return value;
+  }
   static Value optional(const Value* content) { return {Kind::optional, content, 0}; }
   static Value none() { return optional(nullptr); }
   static Value list(std::span<const Value> items) { return {Kind::list, items.data(), items.size()}; }
@@ -78,6 +83,10 @@ class Value {
   Instant as_timestamp() const { return {as_int(), static_cast<std::int32_t>(size_), extra_.offset}; }
   /// A string, bytes, a type's name or an error's message.
   std::string_view text() const { return {static_cast<const char*>(data_.pointer), size_}; }
+  /// An error's message in the API server's words.
+  std::string_view server_words() const {
+    return extra_.server_words != nullptr ? extra_.server_words : text();
+  }
   /// An optional's content, or null.
   const Value* content() const { return static_cast<const Value*>(data_.pointer); }
   template <typename Object>
@@ -116,6 +125,7 @@ class Value {
   union {
     const Type* type;
     std::int32_t offset;
+    const char* server_words;
   } extra_{};
 };
 

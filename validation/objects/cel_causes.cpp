@@ -77,12 +77,12 @@ void RuleCauses::add_error(const CelRule& rule, const cel::Outcome& outcome) {
     detail = fmt::format(
         "'operation cancelled: actual cost limit exceeded': {} due to call cost exceeds limit for rule: {}",
         no_further_rules, name);
-  } else if (outcome.text.starts_with("no such overload")) {
+  } else if (outcome.server_words.starts_with("no such overload")) {
     detail = fmt::format(
-        "'no such overload': call arguments did not match a supported operator, function or macro signature for rule: {}",
-        name);
+        "'{}': call arguments did not match a supported operator, function or macro signature for rule: {}",
+        outcome.server_words, name);
   } else {
-    detail = fmt::format("{} evaluating rule: {}", outcome.text, name);
+    detail = fmt::format("{} evaluating rule: {}", outcome.server_words, name);
   }
   causes_.add_invalid(Cause::Check::rules, field_with(kept_steps_), at_.schema.type, std::move(detail));
 }

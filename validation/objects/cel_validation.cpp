@@ -15,6 +15,22 @@
 namespace crdgate {
 namespace {
 
+/// Null for a field that its parent's type lacks, whose rules the server never runs.
+const cel::Type* type_of_field(const cel::Type& parent, std::string_view name) {
+  const cel::Field* field = parent.property(name);
+  return field != nullptr && field->type->is_visible ? field->type : nullptr;
+}
+
+bool reaches_a_rule(const Schema& schema, const cel::Type& type) {
+  if (!schema.has_cel_rules || !schema.cel_rules.empty()) return schema.has_cel_rules;
+  if (type.kind == cel::Kind::list) return reaches_a_rule(*schema.items, *type.element);
+  if (type.kind == cel::Kind::map) return reaches_a_rule(*schema.additional_properties, *type.element);
+  return std::ranges::any_of(schema.properties, [&](const Property& property) {
+    const cel::Type* field = type_of_field(type, property.name);
+    return field != nullptr && reaches_a_rule(property.schema, *field);
+  });
+}
+
 class CelWalk {
  public:
   CelWalk(cel::Programs& programs, ViolationSink& sink, bool ratchets)
@@ -67,11 +83,8 @@ class CelWalk {
     for (const auto& [key, member] : at.value.members()) {
       const Schema* schema = at.schema.member(key);
       if (schema == nullptr || !schema->has_cel_rules) continue;
-      // The server never runs the rules of a field that its parent's type lacks.
-      const cel::Field* field = at.type.property(key);
-      if (!is_map && (field == nullptr || !field->type->is_visible)) continue;
-      descend(at, {member, *schema, is_map ? at.path.entry(key) : at.path.key(key)},
-              is_map ? *at.type.element : *field->type);
+      if (const cel::Type* type = is_map ? at.type.element : type_of_field(at.type, key))
+        descend(at, {member, *schema, is_map ? at.path.entry(key) : at.path.key(key)}, *type);
     }
   }
 
@@ -190,6 +203,10 @@ void run_cel_rules(const CelSubject& subject, cel::Programs& programs, Violation
   CelWalk(programs, sink, subject.ratchets)
       .visit({subject.value, subject.schema, programs.type_of(subject.schema, subject.is_root), Path(),
               correlation});
+}
+
+bool has_rules_to_run(const Schema& root, cel::Programs& programs) {
+  return reaches_a_rule(root, programs.type_of(root, true));
 }
 
 bool stops_cel_rules(const Violation& violation) {

@@ -21,6 +21,9 @@ struct CelSubject {
 /// run is reported as unchecked.
 void run_cel_rules(const CelSubject& subject, cel::Programs& programs, ViolationSink& sink);
 
+/// False if every rule stands where the server never looks.
+bool has_rules_to_run(const Schema& root, cel::Programs& programs);
+
 /// Whether the API server runs no CEL rule on a resource that has this violation.
 bool stops_cel_rules(const Violation& violation);
 

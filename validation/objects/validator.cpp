@@ -20,8 +20,11 @@ void Validator::check_write(WriteKind kind, const Value& resource, const Value* 
       release_.has(kind == WriteKind::status ? Feature::status_ratcheting : Feature::ratcheting);
   check_keywords(kind, resource, old, ratchets, version, sink);
   if (!version.schema || !version.schema->has_cel_rules || !release_.has(Feature::cel_rules)) return;
-  if (sink.causes->stop_rules()) return sink.causes->add_skipped_rules();
-  run_cel_rules({resource, *version.schema, true, old, ratchets}, *programs_, sink);
+  if (!sink.causes->stop_rules()) {
+    run_cel_rules({resource, *version.schema, true, old, ratchets}, *programs_, sink);
+  } else if (has_rules_to_run(*version.schema, *programs_)) {
+    sink.causes->add_skipped_rules();
+  }
 }
 
 void Validator::check_keywords(WriteKind kind, const Value& resource, const Value* old, bool ratchets,

@@ -38,7 +38,7 @@ void check_embedded_types(const Value& value, const Schema& schema, const Path& 
       refuse(key, "must be a string");
     }
     if (auto error = metadata_decoding_error(value["metadata"])) {
-      if (value["metadata"].is_object()) check_metadata_types(value["metadata"], path.key("metadata"), sink);
+      check_metadata_types(value["metadata"], path.key("metadata"), sink);
       refuse("metadata", std::move(*error));
     }
   }

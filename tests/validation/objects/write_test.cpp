@@ -168,6 +168,42 @@ TEST_CASE("a refusal is worded as its release words it") {
         R"([spec.tags[0]: Too long: may not be more than 1 byte, <nil>: Invalid value: null)" + skipped);
 }
 
+TEST_CASE("a rule's error has the server's words in the refusal, and crdgate's in the violation") {
+  const WriteResult result =
+      Writer(
+          "{spec: {type: string, x-kubernetes-validations: [{rule: url(self).getScheme() == 'https', message: use TLS}]}}",
+          34)
+          .write(WriteKind::create, "spec: a b");
+  CHECK_THAT(
+      result.refusal,
+      has_text(
+          R"(URL parse error during conversion from string: parse "a b": invalid URI for request evaluating rule: use TLS)"));
+  CHECK(result.violations.at(0).evaluated == R"("a b" is not a URL)");
+}
+
+TEST_CASE("an optional oldSelf is bare JSON, so some unchanged objects are unequal to it") {
+  const auto accepts_unchanged = [](std::string_view object) {
+    return Writer(R"-({spec: {type: object, x-kubernetes-preserve-unknown-fields: true,
+        properties: {a: {type: string}, at: {type: string, format: date}},
+        x-kubernetes-validations: [{rule: "!oldSelf.hasValue() || self == oldSelf.value()", optionalOldSelf: true}]}})-",
+                  34)
+        .write(WriteKind::update, object, object)
+        .is_accepted();
+  };
+  CHECK(accepts_unchanged("spec: {a: b}"));
+  CHECK_FALSE(accepts_unchanged("spec: {at: '2024-02-29'}"));
+  CHECK_FALSE(accepts_unchanged("spec: {preserved: b}"));
+}
+
+TEST_CASE("an embedded resource whose metadata is no object cannot be decoded") {
+  Writer writer(
+      "{spec: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}}",
+      34);
+  CHECK_THAT(writer.outcome(WriteKind::create, "spec: {apiVersion: v1, kind: A, metadata: 1}"),
+             has_text("cannot unmarshal number"));
+  CHECK(writer.write(WriteKind::create, "spec: {apiVersion: v1, kind: A, metadata: {}}").is_accepted());
+}
+
 TEST_CASE("a write with a rule that cannot be run is neither accepted nor refused") {
   const WriteResult result =
       Writer("{spec: {type: string, x-kubernetes-validations: [{rule: isSemver(self)}]}}", 29)

@@ -13,8 +13,8 @@
 namespace crdgate::cel {
 namespace {
 
-Value out_of_range() {
-  return Value::error("the number is out of range");
+Value out_of_range(const char* server_words = "integer overflow") {
+  return Value::error("the number is out of range", server_words);
 }
 
 bool is_utf8(std::string_view text) {
@@ -41,11 +41,12 @@ Value string_to_double(Call call) {
       R"(\d+(?:_\d+)*)", R"([\da-f]+(?:_[\da-f]+)*)"));
   std::string text(call[0].text());
   call.runtime.spend(text.size());
-  if (!shape(text)) return malformed(call.runtime, text, "a double");
+  if (!shape(text)) return inconvertible(call.runtime, text, "a double", Kind::real);
   std::erase(text, '_');
   const double number = std::strtod(text.c_str(), nullptr);
-  return std::isinf(number) && text.find_first_of("iI") == std::string::npos ? out_of_range()
-                                                                             : Value::real(number);
+  return std::isinf(number) && text.find_first_of("iI") == std::string::npos
+             ? out_of_range("type conversion error from 'string' to 'double'")
+             : Value::real(number);
 }
 
 Value string_to_bool(Call call) {
@@ -56,7 +57,7 @@ Value string_to_bool(Call call) {
   for (const std::string_view word : {"0", "f", "F", "false", "False", "FALSE"}) {
     if (text == word) return Value::boolean(false);
   }
-  return malformed(call.runtime, text, "a bool");
+  return inconvertible(call.runtime, text, "a bool", Kind::boolean);
 }
 
 void add_number_conversions(FunctionTable& table) {
@@ -71,20 +72,23 @@ void add_number_conversions(FunctionTable& table) {
   });
   add("int(string) -> int", [](Call c) {
     const auto number = parse_integer<std::int64_t>(c.runtime, c[0].text());
-    return number ? Value::integer(*number) : malformed(c.runtime, c[0].text(), "an int");
+    return number ? Value::integer(*number) : inconvertible(c.runtime, c[0].text(), "an int", Kind::integer);
   });
   add("int(duration) -> int", [](Call c) { return Value::integer(c[0].as_int()); });
   add("int(timestamp) -> int", [](Call c) { return Value::integer(c[0].as_timestamp().seconds); });
-  add("uint(int) -> uint",
-      [](Call c) { return c[0].as_int() < 0 ? out_of_range() : Value::unsigned_integer(c[0].as_uint()); });
+  add("uint(int) -> uint", [](Call c) {
+    return c[0].as_int() < 0 ? out_of_range("unsigned integer overflow")
+                             : Value::unsigned_integer(c[0].as_uint());
+  });
   add("uint(double) -> uint", [](Call c) {
     const double number = c[0].as_double();
     return number >= 0 && number < 0x1p64 ? Value::unsigned_integer(static_cast<std::uint64_t>(number))
-                                          : out_of_range();
+                                          : out_of_range("unsigned integer overflow");
   });
   add("uint(string) -> uint", [](Call c) {
     const auto number = parse_integer<std::uint64_t>(c.runtime, c[0].text());
-    return number ? Value::unsigned_integer(*number) : malformed(c.runtime, c[0].text(), "a uint");
+    return number ? Value::unsigned_integer(*number)
+                  : inconvertible(c.runtime, c[0].text(), "a uint", Kind::unsigned_integer);
   });
   add("double(int) -> double", [](Call c) { return Value::real(static_cast<double>(c[0].as_int())); });
   add("double(uint) -> double", [](Call c) { return Value::real(static_cast<double>(c[0].as_uint())); });
@@ -94,8 +98,14 @@ void add_number_conversions(FunctionTable& table) {
 
 }  // namespace
 
-Value malformed(Runtime& runtime, std::string_view text, std::string_view what) {
-  return runtime.error(fmt::format("{} is not {}", quote(text), what));
+Value malformed(Runtime& runtime, std::string_view text, std::string_view what,
+                const std::string& server_words) {
+  return runtime.error(fmt::format("{} is not {}", quote(text), what), server_words);
+}
+
+Value inconvertible(Runtime& runtime, std::string_view text, std::string_view what, Kind type) {
+  return malformed(runtime, text, what,
+                   fmt::format("type conversion error from 'string' to '{}'", runtime_type_name(type)));
 }
 
 Value convert_to_string(Runtime& runtime, const Value& value) {
@@ -107,7 +117,9 @@ Value convert_to_string(Runtime& runtime, const Value& value) {
     case Kind::string: return value;
     case Kind::bytes:
       runtime.spend_on(value.text());
-      return is_utf8(value.text()) ? Value::string(value.text()) : Value::error("the bytes are not UTF-8");
+      return is_utf8(value.text()) ? Value::string(value.text())
+                                   : Value::error("the bytes are not UTF-8",
+                                                  "invalid UTF-8 in bytes, cannot convert to string");
     case Kind::duration: return runtime.string(duration_text(value.as_int()));
     case Kind::timestamp: return runtime.string(timestamp_text(value.as_timestamp()));
     default: return no_overload(value);

@@ -39,7 +39,10 @@ inline constexpr std::array<std::string_view, 8> ordered_types{"int",      "uint
                                                                "duration", "timestamp", "string", "bytes"};
 
 /// "... is not `what`", quoting the text.
-Value malformed(Runtime& runtime, std::string_view text, std::string_view what);
+Value malformed(Runtime& runtime, std::string_view text, std::string_view what,
+                const std::string& server_words);
+/// The same for a conversion to a type.
+Value inconvertible(Runtime& runtime, std::string_view text, std::string_view what, Kind type);
 
 /// `a + b` for numbers or durations of one kind.
 Value add_numbers(const Value& a, const Value& b);

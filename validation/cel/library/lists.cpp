@@ -106,7 +106,11 @@ Value slice(Call call) {
   const std::int64_t start = call[1].as_int();
   const std::int64_t end = call[2].as_int();
   if (start < 0 || start > end || call[2].as_uint() > call[0].count()) {
-    return call.runtime.error(fmt::format("cannot slice({}, {})", start, end));
+    const std::string message = fmt::format("cannot slice({}, {})", start, end);
+    return call.runtime.error(
+        message, message + (start < 0 || end < 0 ? ", negative indexes not supported"
+                            : start > end        ? ", start index must be less than or equal to end index"
+                                                 : fmt::format(", list is length {}", call[0].count())));
   }
   call.runtime.charge(new_list_cost(end - start));
   const std::vector<Value> items = items_of(call.runtime, call[0]);
@@ -127,7 +131,7 @@ void flatten_into(std::vector<Value>& flat, Runtime& runtime, const Value& list,
 
 Value flatten(Call call) {
   const std::int64_t depth = call.size() > 1 ? call[1].as_int() : 1;
-  if (depth < 0) return Value::error("flatten() needs a depth of 0 or more");
+  if (depth < 0) return Value::error("flatten() needs a depth of 0 or more", "level must be non-negative");
   call.runtime.charge(new_list_cost(times(depth, call[0].count())));
   std::vector<Value> flat;
   flatten_into(flat, call.runtime, call[0], depth);

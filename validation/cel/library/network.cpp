@@ -6,6 +6,7 @@
 
 #include "validation/cel/library/library.hpp"
 #include "validation/formats/address_formats.hpp"
+#include "validation/formats/go_errors.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -80,18 +81,36 @@ const Network& network_of(const Value& value) {
   return opaque_cast<Network>(value);
 }
 
+std::string server_words_for_network(std::string_view text, Kind kind) {
+  const std::string error = kind == Kind::ip ? go_address_error(text) : go_prefix_error(text);
+  const std::string quoted = go_quoted(text);
+  const std::string mapped = fmt::format("IPv4-mapped IPv6 address {} is not allowed", quoted);
+  if (kind == Kind::cidr) {
+    const std::string prefix = "network address parse error during conversion from string: ";
+    return prefix + (error.empty() ? mapped : prefix + error);
+  }
+  if (!error.empty())
+    return fmt::format("IP Address {} parse error during conversion from string: {}", quoted, error);
+  return text.find('%') != std::string_view::npos
+             ? fmt::format("IP address {} with zone value is not allowed", quoted)
+             : mapped;
+}
+
 /// An IP or a CIDR, from itself or from a string.
 template <Kind Of>
 Value to_network(Runtime& runtime, const Value& value) {
   if (value.is(Of)) return value;
   const auto network = Of == Kind::ip ? parse_address(value.text()) : parse_network(value.text());
   return network ? make_opaque(runtime, Of, *network)
-                 : malformed(runtime, value.text(), Of == Kind::ip ? "an IP address" : "a CIDR");
+                 : malformed(runtime, value.text(), Of == Kind::ip ? "an IP address" : "a CIDR",
+                             server_words_for_network(value.text(), Of));
 }
 
 template <Kind Of>
 Value network_contains(Call call) {
   const Value inner = to_network<Of>(call.runtime, call[1]);
+  // The server loses the cause if the argument is no IP address.
+  if (inner.is_error() && Of == Kind::ip) return Value::error(inner.text(), "no such overload");
   return inner.is_error() ? inner : Value::boolean(holds(network_of(call[0]), network_of(inner)));
 }
 

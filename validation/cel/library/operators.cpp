@@ -8,8 +8,8 @@
 namespace crdgate::cel {
 namespace {
 
-Value overflow() {
-  return Value::error("integer overflow");
+Value overflow(const char* server_words = nullptr) {
+  return Value::error("integer overflow", server_words);
 }
 
 /// `checked` stores its result, and returns whether that overflowed.
@@ -18,7 +18,8 @@ Value arithmetic(const Value& a, const Value& b, Checked checked, Real real) {
   if (a.is(Kind::real)) return Value::real(real(a.as_double(), b.as_double()));
   if (a.is(Kind::unsigned_integer)) {
     std::uint64_t result = 0;
-    return checked(a.as_uint(), b.as_uint(), &result) ? overflow() : Value::unsigned_integer(result);
+    return checked(a.as_uint(), b.as_uint(), &result) ? overflow("unsigned integer overflow")
+                                                      : Value::unsigned_integer(result);
   }
   std::int64_t result = 0;
   if (checked(a.as_int(), b.as_int(), &result)) return overflow();
@@ -39,7 +40,9 @@ Value multiply(Call call) {
 
 template <typename Operation>
 Value divide_integers(Call call) {
-  if (call[1].as_int() == 0) return Value::error("division by zero");
+  if (call[1].as_int() == 0)
+    return Value::error("division by zero",
+                        std::is_same_v<Operation, std::modulus<>> ? "modulus by zero" : nullptr);
   if (call[0].is(Kind::unsigned_integer)) {
     return Value::unsigned_integer(Operation()(call[0].as_uint(), call[1].as_uint()));
   }

@@ -50,7 +50,9 @@ void add_optionals(FunctionTable& table) {
   add("optional.none() -> optional<T>", [](Call) { return Value::none(); });
   add("optional<T>.hasValue() -> bool", [](Call c) { return Value::boolean(c[0].content() != nullptr); });
   add("optional<T>.value() -> T", [](Call c) {
-    return c[0].content() != nullptr ? *c[0].content() : Value::error("value() of an empty optional");
+    return c[0].content() != nullptr
+               ? *c[0].content()
+               : Value::error("value() of an empty optional", "optional.none() dereference");
   });
   add("optional<T>.or(optional<T>) -> optional<T>", nullptr);
   add("optional<T>.orValue(T) -> T", nullptr);

@@ -77,6 +77,16 @@ void round_quantity(Quantity& quantity, bool is_binary) {
   }
 }
 
+std::string server_words_for_quantity(std::string_view text) {
+  static const FixedPattern shape(R"([+-]?\d*(?:\.\d*)?([eEinumkKMGTP]*[-+]?\d*))");
+  static const FixedPattern known_suffix(R"([numkMGTPE]?|[KMGTPE]i|[eE][+-]?\d{1,18})");
+  std::string suffix;
+  if (text.empty() || !shape(text, &suffix))
+    return "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'";
+  return known_suffix(suffix) ? "unable to parse numeric part of quantity"
+                              : "unable to parse quantity's suffix";
+}
+
 std::optional<Quantity> parse_quantity(std::string_view text) {
   static const FixedPattern shape(R"([+-]?(0*)(\d*)(?:\.(\d*))?([numkMGTPE]?|[KMGTPE]i|[eE][+-]?\d{1,18}))");
   std::string zeros;
@@ -171,7 +181,7 @@ void add_quantities(FunctionTable& table) {
     c.runtime.spend(c[0].text().size());
     auto quantity = parse_quantity(c[0].text());
     return quantity ? keep_quantity(c.runtime, std::move(*quantity))
-                    : malformed(c.runtime, c[0].text(), "a quantity");
+                    : malformed(c.runtime, c[0].text(), "a quantity", server_words_for_quantity(c[0].text()));
   });
   const auto add = [&](std::string signature, Implementation run) {
     table.add(std::move(signature), since, unit_price, run);
@@ -181,7 +191,8 @@ void add_quantities(FunctionTable& table) {
       [](Call c) { return Value::boolean(quantity_of(c[0]).as_integer().has_value()); });
   add("Quantity.asInteger() -> int", [](Call c) {
     const auto number = quantity_of(c[0]).as_integer();
-    return number ? Value::integer(*number) : Value::error("the quantity is not an integer");
+    return number ? Value::integer(*number)
+                  : Value::error("the quantity is not an integer", "cannot convert value to integer");
   });
   add("Quantity.asApproximateFloat() -> double", approximate);
   add("Quantity.compareTo(Quantity) -> int", [](Call c) { return Value::integer(compare_quantities(c)); });

@@ -14,21 +14,23 @@ std::uint64_t actual_regex_cost(Call call) {
   return regex_cost(size_of(call.runtime, call[0]), size_of(call.runtime, call[1]));
 }
 
+Value has_match(Call call) {
+  return Value::boolean(call.runtime.patterns().matches(call[1].text(), call[0].text()));
+}
+
 /// Runs `Search` if the pattern is sound. Patterns keeps what it has checked and compiled.
 template <Value (*Search)(Call)>
 Value with_pattern(Call call) {
   call.runtime.spend((call[0].text().size() / 4) + call[1].text().size());
   try {
     const auto fault = call.runtime.patterns().fault(call[1].text(), call.runtime.release());
-    return fault ? malformed(call.runtime, call[1].text(), "a regular expression: " + *fault) : Search(call);
+    return fault ? malformed(call.runtime, call[1].text(), "a regular expression: " + *fault,
+                             (Search == has_match ? "" : "Illegal regex: ") + *fault)
+                 : Search(call);
   } catch (const LimitExceeded&) {
     // Its message quotes the pattern, which may come from the object.
     throw LimitExceeded("a regular expression is past the limit of what can be run");
   }
-}
-
-Value has_match(Call call) {
-  return Value::boolean(call.runtime.patterns().matches(call[1].text(), call[0].text()));
 }
 
 Value first_match(Call call) {

@@ -84,9 +84,55 @@ std::optional<Semver> parse_semver(Call call) {
   return version;
 }
 
+/// `name` starts with a capital.
+std::string server_words_for_number(std::string_view digits, std::string_view name) {
+  if (!is_numeric(digits))
+    return fmt::format("Invalid character(s) found in {} number {}", lower_case(name), go_quoted(digits));
+  if (digits.size() > 1 && digits.front() == '0')
+    return fmt::format("{} number must not contain leading zeroes {}", name, go_quoted(digits));
+  if (!digits.empty() && version_number(digits)) return "";
+  return fmt::format("strconv.ParseUint: parsing {}: {}", go_quoted(digits),
+                     digits.empty() ? "invalid syntax" : "value out of range");
+}
+
+std::string server_words_for_identifiers(std::string_view text, bool is_build) {
+  static const FixedPattern word(R"([\dA-Za-z-]+)");
+  for (const std::string_view part : split(text, '.')) {
+    if (part.empty()) return is_build ? "Build meta data is empty" : "Prerelease is empty";
+    if (!word(part))
+      return fmt::format("Invalid character(s) found in {} {}", is_build ? "build meta data" : "prerelease",
+                         go_quoted(part));
+    if (!is_build && is_numeric(part) && !version_number(part))
+      return "Numeric PreRelease version must not contain leading zeroes " + go_quoted(part);
+  }
+  return "";
+}
+
+std::string server_words_for_version(std::string_view text) {
+  static const FixedPattern parts(R"((?s)([^.]*)\.([^.]*)\.([^+-]*)(-[^+]*)?(\+.*)?)");
+  std::array<std::string, 3> numbers;
+  std::string prerelease;
+  std::string build;
+  if (text.empty()) return "Version string empty";
+  if (!parts(text, numbers.data(), &numbers[1], &numbers[2], &prerelease, &build))
+    return "No Major.Minor.Patch elements found";
+  for (std::string words :
+       {server_words_for_number(numbers[0], "Major"), server_words_for_number(numbers[1], "Minor"),
+        server_words_for_number(numbers[2], "Patch"),
+        prerelease.empty() ? "" : server_words_for_identifiers(prerelease.substr(1), false)}) {
+    if (!words.empty()) return words;
+  }
+  return build.empty() ? "" : server_words_for_identifiers(build.substr(1), true);
+}
+
 Value make_semver(Call call) {
   auto version = parse_semver(call);
-  if (!version) return malformed(call.runtime, call[0].text(), "a semantic version");
+  if (!version) {
+    const std::string_view text = call[0].text();
+    const bool normalizes = call.size() > 1 && call[1].as_bool();
+    return malformed(call.runtime, text, "a semantic version",
+                     server_words_for_version(normalizes ? normalize_version(text) : text));
+  }
   const std::size_t bytes = call[0].text().size() + (version->prerelease.size() * sizeof(Semver::Identifier));
   return make_opaque(call.runtime, Kind::semver, std::move(*version), bytes);
 }

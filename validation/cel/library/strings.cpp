@@ -46,7 +46,12 @@ Value substring(Call call) {
   const std::string_view text = call[0].text();
   const std::size_t start = byte_offset(text, call[1].as_int());
   const std::size_t end = call.size() > 2 ? byte_offset(text, call[2].as_int()) : text.size();
-  if (start == nowhere || start > end) return position_error(call.runtime, call[1].as_int());
+  if (call.size() > 2 && call[1].as_int() > call[2].as_int()) {
+    return call.runtime.error(
+        position_error(call.runtime, call[1].as_int()).text(),
+        fmt::format("invalid substring range. start: {}, end: {}", call[1].as_int(), call[2].as_int()));
+  }
+  if (start == nowhere) return position_error(call.runtime, call[1].as_int());
   if (end == nowhere) return position_error(call.runtime, call[2].as_int());
   return Value::string(text.substr(start, end - start));
 }

@@ -16,7 +16,8 @@ constexpr std::int64_t second = 1'000'000'000;
 /// Years 1 to 9999 in UTC.
 Value checked_timestamp(Instant time) {
   const bool is_in_range = time.seconds >= -62'135'596'800 && time.seconds <= 253'402'300'799;
-  return is_in_range ? Value::timestamp(time) : Value::error("the timestamp is out of range");
+  return is_in_range ? Value::timestamp(time)
+                     : Value::error("the timestamp is out of range", "timestamp overflow");
 }
 
 Value shift(const Value& timestamp, std::int64_t seconds, std::int64_t nanos) {
@@ -37,7 +38,7 @@ Value time_between(Call call) {
   std::int64_t nanos = 0;
   if (__builtin_mul_overflow(a.seconds - b.seconds, second, &nanos) ||
       __builtin_add_overflow(nanos, a.nanos - b.nanos, &nanos)) {
-    return Value::error("the duration is out of range");
+    return Value::error("the duration is out of range", "integer overflow");
   }
   return Value::duration(nanos);
 }
@@ -81,7 +82,9 @@ template <auto Part>
 Value timestamp_part(Call call) {
   const Instant time = call[0].as_timestamp();
   const auto offset = zone_offset(call.runtime, call.size() > 1 ? call[1].text() : "", time.seconds);
-  if (!offset) return malformed(call.runtime, call[1].text(), "a time zone");
+  if (!offset)
+    return malformed(call.runtime, call[1].text(), "a time zone",
+                     fmt::format("unknown time zone {}", call[1].text()));
   return Value::integer(Part(civil_time(time.seconds + *offset), time.nanos));
 }
 
@@ -139,16 +142,20 @@ void add_time(FunctionTable& table) {
   add("duration(string) -> duration", [](Call c) {
     c.runtime.spend(c[0].text().size());
     const auto nanos = parse_go_duration(c[0].text());
-    return nanos ? Value::duration(*nanos) : malformed(c.runtime, c[0].text(), "a duration");
+    return nanos ? Value::duration(*nanos)
+                 : inconvertible(c.runtime, c[0].text(), "a duration", Kind::duration);
   });
   // Declared, but the server does not implement it.
-  add("duration(int) -> duration",
-      [](Call) { return Value::error("an int cannot be converted to a duration"); });
+  add("duration(int) -> duration", [](Call) {
+    return Value::error("an int cannot be converted to a duration",
+                        "type conversion error from 'int' to 'google.protobuf.Duration'");
+  });
   add("timestamp(string) -> timestamp", [](Call c) {
     c.runtime.spend(c[0].text().size());
     const auto time = parse_rfc3339(c[0].text());
     return time ? checked_timestamp(*time)
-                : malformed(c.runtime, c[0].text(), "a timestamp such as 2030-01-31T12:00:00Z");
+                : inconvertible(c.runtime, c[0].text(), "a timestamp such as 2030-01-31T12:00:00Z",
+                                Kind::timestamp);
   });
   add("timestamp(int) -> timestamp", [](Call c) { return checked_timestamp({c[0].as_int()}); });
   add("+(timestamp, duration) -> timestamp", [](Call c) { return add_duration(c[0], c[1]); });

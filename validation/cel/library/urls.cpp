@@ -8,6 +8,7 @@
 #include "validation/cel/library/library.hpp"
 #include "validation/document/text.hpp"
 #include "validation/formats/address_formats.hpp"
+#include "validation/formats/go_errors.hpp"
 
 namespace crdgate::cel {
 namespace {
@@ -68,7 +69,8 @@ Value make_url(Call call) {
   const std::string absolute = (lacks_scheme ? "x:" : "") + std::string(reference);
   const auto parts = parse_request_uri(absolute);
   if (!parse_request_uri(text) || !parts || !percent_decode(fragment))
-    return malformed(call.runtime, text, "a URL");
+    return malformed(call.runtime, text, "a URL",
+                     "URL parse error during conversion from string: " + go_url_error(text));
   Url url;
   url.scheme = lacks_scheme ? "" : lower_case(parts->scheme);
   url.host = percent_decode(parts->host).value_or("");
