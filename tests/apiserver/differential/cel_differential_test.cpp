@@ -161,6 +161,9 @@ void compare_evaluation(const CelOracle& oracle, const std::vector<RuleCase>& ca
       compare_case(one, "true", "");
     } else {
       compare_case(one, cause->second.ends_with("rule: " + mark) ? "error" : "false", cause->second);
+      INFO(fmt::format("seed {}: {}", one.seed, one.rule));
+      if (one.predicted == "error")
+        CHECK_THAT(cause->second, has_text(one.detail + " evaluating") || has_text(one.detail + "': call"));
     }
   }
   control_plane().client().call({.method = "DELETE", .path = fmt::format("{}/widgets.{}", crds_path, group)},
@@ -176,7 +179,7 @@ TEST_CASE("a random CEL rule gives what it gives in the API server", "[different
   for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     Dice dice(seed);
     try {
-      const std::string rule = rule_on_value(dice, oracle);
+      const std::string rule = dice.one_in(5) ? random_parsing(dice) : rule_on_value(dice, oracle);
       const cel::Program program = oracle.compile(rule);
       if (cel::estimate_cost(program, oracle.release) > cel::expression_cost_limit / 10) continue;
       const cel::Outcome outcome = oracle.run(program);
@@ -185,7 +188,7 @@ TEST_CASE("a random CEL rule gives what it gives in the API server", "[different
                            : outcome.status == cel::Outcome::Status::is_false ? "false"
                                                                               : "error";
       ++tally[result];
-      cases.push_back({seed, rule, result, outcome.text});
+      cases.push_back({seed, rule, result, outcome.server_words});
     } catch (const cel::CompileError&) {
       continue;
     }

@@ -136,4 +136,21 @@ std::string random_cel(Dice& dice, char type) {
   return RuleWriter(dice).write(type, 1 + static_cast<int>(dice.below(4)));
 }
 
+std::string random_parsing(Dice& dice) {
+  // No URL has a host in brackets: which of those a server takes depends on the Go that built it.
+  const Member& function = dice.pick(literal(R"(
+url: ['https://u:p@a.io:80/b%20?c#d', /a, a]
+ip: [192.0.2.1, '2001:db8::1', '1:2:3:4:5:6:7:8', '::ffff:1.2.3.4', 'fe80::1%a']
+cidr: [192.0.2.0/24, '2001:db8::/32', '::ffff:1.2.3.4/120']
+quantity: [1.5Gi, 1e3, m]
+semver: [1.20.3, 1.2.3-rc.1+b.2]
+)")
+                                         .members());
+  std::string text(dice.pick(function.value.items()).text());
+  for (std::size_t count = 1 + dice.below(2); count > 0; --count)
+    text.replace(dice.below(text.size() + 1), dice.below(3), dice.below(2),
+                 dice.pick(std::string_view("09a.:/%-+ ")));
+  return fmt::format("type({}('{}')) != int", function.key, text);
+}
+
 }  // namespace crdgate::test

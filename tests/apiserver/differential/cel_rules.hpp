@@ -11,4 +11,7 @@ namespace crdgate::test {
 /// release.
 std::string random_cel(Dice& dice, char type);
 
+/// A rule that has a library parse a text with a few typing mistakes.
+std::string random_parsing(Dice& dice);
+
 }  // namespace crdgate::test

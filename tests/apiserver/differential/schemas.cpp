@@ -1,5 +1,6 @@
 #include "tests/apiserver/differential/schemas.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <fmt/format.h>
@@ -116,6 +117,28 @@ x-kubernetes-validations: [[], [{}], [{rule: 'true'}], [{rule: ' '}], [{rule: "t
   [{rule: 'true', optionalOldSelf: false}], [{rule: 'true', mesage: a}]]
 maxlength: [1]
 )";
+
+/// CEL rules that are true of some values and false of others, by the type that they suit. One may still not
+/// compile at a given place, or cost too much there.
+constexpr std::string_view plausible_rules = R"-(
+any: [self == oldSelf, self == oldSelf, self != oldSelf, '!oldSelf.hasValue() || self == oldSelf.value()', oldSelf.hasValue()]
+string: [size(self) < 3, self != 'a', size(self) >= size(oldSelf), self.startsWith(oldSelf), self > oldSelf.orValue('a'),
+  int(self) > 1, "self.matches('^[a-z]+$')"]
+integer: [self < 3, self >= oldSelf, self % 2 == 0, 10 / self > 1, self >= oldSelf.orValue(1)]
+number: [self < 2.0, self <= oldSelf]
+boolean: [self, self || !oldSelf]
+array: [size(self) < 3, size(self) >= size(oldSelf), 'oldSelf.all(x, x in self)', 'self[1] == self[0]', size(self + oldSelf) < 4]
+object: [has(self.a), has(self.a) == has(oldSelf.a), '!has(oldSelf.b) || has(self.b)', self.a == oldSelf.a, self.b == self.b,
+  has(self.a) != has(self.c), size(self) < 2, "'a' in self", 'oldSelf.all(key, key in self)', has(self.status),
+  '!has(oldSelf.status) || self.spec == oldSelf.spec', self.metadata.name != 'w1']
+)-";
+
+constexpr std::string_view rule_options = R"-(
+message: [is wrong, ' has "quotes" ']
+messageExpression: ["'made ' + 'up'", "''", "'is ' + string(self)", "'was ' + string(oldSelf)", string(1 / 0)]
+reason: [FieldValueInvalid, FieldValueForbidden, FieldValueRequired, FieldValueDuplicate]
+fieldPath: [.a, .b.a, "['c']", .spec]
+)-";
 
 Value random_schema(Dice& dice, int depth);
 
@@ -245,6 +268,46 @@ Value random_value(Dice& dice, const Value& schema) {
   Value list = Value::array();
   for (std::size_t count = dice.below(4); count > 0; --count) list.push(random_value(dice, schema["items"]));
   return list;
+}
+
+void add_random_rule(Dice& dice, Value& root) {
+  std::vector<Value*> nodes;
+  collect_nodes(root, false, nodes);
+  Value& node = *dice.pick(nodes);
+  const Value& suited = literal(plausible_rules)[node["type"].text()];
+  // At the root, `self == oldSelf` also compares `managedFields`, which hold the time of the write.
+  const bool compares_whole = suited.is_null() || (&node != &root && dice.one_in(4));
+  const Value& text = dice.pick((compares_whole ? literal(plausible_rules)["any"] : suited).items());
+  Value rule = Value::object({{"rule", text}});
+  if (text.text().find("Value(") != std::string_view::npos) rule.set("optionalOldSelf", true);
+  for (std::size_t count = dice.below(3); count > 0; --count) set_from(dice, rule, literal(rule_options));
+  node.set("x-kubernetes-validations", node["x-kubernetes-validations"]).push(std::move(rule));
+}
+
+Value edited_value(Dice& dice, Value value, const Value& schema) {
+  if (!value.items().empty() && !dice.one_in(4)) {
+    std::vector<Value> items(value.items().begin(), value.items().end());
+    Value& item = items[dice.below(items.size())];
+    switch (dice.below(6)) {
+      case 0: items.pop_back(); break;
+      case 1: items.push_back(Value(item)); break;
+      case 2: items.push_back(random_value(dice, schema["items"])); break;
+      case 3: std::ranges::reverse(items); break;
+      default: item = edited_value(dice, item, schema["items"]);
+    }
+    return Value::array(std::move(items));
+  }
+  if (!value.is_object() || dice.one_in(8)) return random_value(dice, schema);
+  const std::string key(value.members().empty() || dice.one_in(4) ? dice.pick_from(names).text()
+                                                                  : dice.pick(value.members()).key);
+  const Value* declared = schema["properties"].find(key);
+  if (dice.one_in(6)) {
+    value.erase(key);
+  } else {
+    value.set(key, edited_value(dice, value[key],
+                                declared != nullptr ? *declared : schema["additionalProperties"]));
+  }
+  return value;
 }
 
 std::string mutate_schema(Dice& dice, Value& root, bool wild) {
