@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cstdio>
+#include <map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -48,8 +50,17 @@ std::string tests_as_text(const TestResults& results, Paint paint) {
       test += static_cast<std::ptrdiff_t>(others);
     }
   }
-  for (const auto& [file, remark] : results.warnings)
-    heading(file, remark.position, Severity::warning, "warning", remark.message);
+  // Tests are often copies of each other, and so are their mistakes.
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> repeats;
+  for (const auto& [file, remark] : results.warnings) ++repeats[{file, remark.message}];
+  for (const auto& [file, remark] : results.warnings) {
+    const std::size_t count = std::exchange(repeats[{file, remark.message}], 0);
+    if (count == 0) continue;
+    heading(file, remark.position, Severity::warning, "warning",
+            count == 1
+                ? remark.message
+                : fmt::format("{} (here and in {})", remark.message, count_of(count - 1, "later place")));
+  }
   for (const UncoveredRule& rule : results.uncovered)
     heading(rule.file, position_of(rule), Severity::info, "coverage", rule.message());
   if (!results.warnings.empty() || !results.uncovered.empty()) text += '\n';

@@ -191,6 +191,9 @@ TEST_CASE("a field that is pruned in silence gets a warning") {
   const Outcome outcome = project.test(with(passing_suite, "bucket: a", "bucket: a, pasued: true"));
   CHECK(outcome.ok());
   CHECK_THAT(outcome.out, has_text("suite.yaml:3:43: warning: the CRD does not declare .spec.pasued"));
+  const std::string one = "{initial: {spec: {bucket: a, pasued: true}}}";
+  CHECK_THAT(project.test(suite_with("onCreate", one + ", " + one)).out,
+             has_text("dropped (here and in 1 later place)"));
 }
 
 TEST_CASE("a suite's CRD is the nearest one, or the one in --crds") {
