@@ -1,5 +1,7 @@
 #include "cli/commands/check_resources.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -21,6 +23,17 @@ bool is_custom_group(std::string_view group) {
          !group.ends_with(".config.k8s.io");
 }
 
+/// Its `apiVersion` is missing or has no group, although the core group has no such kind.
+bool lacks_its_group(const ObjectManifest& resource) {
+  constexpr auto core_kinds = std::to_array<std::string_view>(
+      {"Binding", "ConfigMap", "Endpoints", "Event", "LimitRange", "Namespace", "Node", "PersistentVolume",
+       "PersistentVolumeClaim", "Pod", "PodTemplate", "ReplicationController", "ResourceQuota", "Secret",
+       "Service", "ServiceAccount"});
+  const auto [group, kind] = resource.group_and_kind();
+  return group.empty() && resource.document.value["metadata"].is_object() &&
+         std::ranges::count(core_kinds, kind) == 0;
+}
+
 Severity worst_of(const Findings& findings) {
   return findings.empty() ? Severity::off : findings.front().severity;
 }
@@ -40,7 +53,8 @@ class ResourceChecker {
     const Crd* installed = cluster_ != nullptr ? cluster_->crd_of(group, kind) : nullptr;
     const auto copies = by_kind_.find({group, kind});
     if (copies == by_kind_.end() && installed == nullptr) {
-      if (is_custom_group(group)) ++counts_.without_crd[{std::string(group), std::string(kind)}];
+      if (is_custom_group(group) || lacks_its_group(resource))
+        ++counts_.without_crd[{std::string(group), std::string(kind)}];
       Findings findings = checker_.check_stray(resource.document, crds_, path);
       return findings.empty() ? std::nullopt : std::optional(std::move(findings));
     }
@@ -101,7 +115,9 @@ std::string note_on_kinds_without_crd(const ResourceCounts& counts, bool reads_c
   std::vector<std::string> kinds;
   std::size_t total = 0;
   for (const auto& [kind, count] : counts.without_crd) {
-    kinds.push_back(printable(fmt::format("{}.{} ({})", kind.second, kind.first, count)));
+    kinds.push_back(printable(
+        fmt::format("{}{} ({})", kind.second,
+                    kind.first.empty() ? " with no group in its apiVersion" : "." + kind.first, count)));
     total += count;
   }
   return fmt::format("{} had no CRD, and {} not checked: {}. {}", count_of(total, "custom resource"),
@@ -109,6 +125,17 @@ std::string note_on_kinds_without_crd(const ResourceCounts& counts, bool reads_c
                      reads_cluster
                          ? "Install the CRDs, or add them to the inputs"
                          : "Name the CRDs with --crds PATH, or take them from a cluster with --cluster");
+}
+
+void note_differing_copies(const Manifests& schemas, Results& results) {
+  std::vector<std::string> names;
+  for (const auto& [name, copies] : copies_by_name(schemas)) {
+    if (distinct_copies(copies).size() > 1) names.push_back(printable(name));
+  }
+  if (names.empty()) return;
+  results.notes.push_back(fmt::format(
+      "--crds has differing copies of {}. A resource passes if it suits any copy, so name only the one that is installed",
+      list_some(names, 5)));
 }
 
 }  // namespace
@@ -139,6 +166,7 @@ void check_resources(const Manifests& manifests, SchemaSources schemas, const An
       if (!goes_on) break;
     }
   }
+  if (schemas.files != nullptr) note_differing_copies(*schemas.files, results);
   if (!counts.without_crd.empty())
     results.notes.push_back(note_on_kinds_without_crd(counts, schemas.cluster != nullptr));
 }

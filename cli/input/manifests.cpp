@@ -22,6 +22,13 @@ bool is_meant_as_crd(const Value& value) {
          (value["apiVersion"].text().starts_with("apiextensions.k8s.io/") && value.find("spec") != nullptr);
 }
 
+bool has_miscased_kind(const Value& value) {
+  return value["apiVersion"].is_string() && value["metadata"].is_object() &&
+         std::ranges::any_of(value.members(), [](const Member& one) {
+           return one.key != "kind" && lower_case(one.key) == "kind";
+         });
+}
+
 /// Makes a document of each item of an array, with the warnings that lie in it.
 std::vector<Document> take_items(Value& array, std::vector<YamlWarning>& yaml_warnings) {
   std::vector<Document> items;
@@ -102,6 +109,8 @@ class ManifestReader {
                 "a CRD needs apiVersion: apiextensions.k8s.io/v1 and kind: CustomResourceDefinition");
     } else if (document.value["kind"].is_string()) {
       manifests_.objects.push_back({file, std::move(document)});
+    } else if (has_miscased_kind(document.value)) {
+      add_error(file, position, "the object has no kind; write that key in lower case");
     }
   }
 

@@ -68,6 +68,11 @@ TEST_CASE("check --cluster says what the API server says of an apply") {
     CHECK(outcome.status == (is_accepted ? 0 : 1));
   }
 
+  REQUIRE(plane.kubectl({"create", "--save-config", "-f", "-"}, volume("name: saved", "size: 5, tier: fast"))
+              .ok());
+  CHECK_FALSE(plane.kubectl({"apply", "--dry-run=server", "-f", "-"}, volume("name: saved", "size: 5")).ok());
+  CHECK(check(volume("name: saved", "size: 5"), plane.kubeconfig()).status == 1);
+
   const std::string mixed = cases[0].first + "\n" + cases[4].first +
                             "\n---\n{apiVersion: check.example.com/v1, kind: Disk, metadata: {name: a}}";
   CHECK_THAT(check(mixed, plane.kubeconfig()).out,

@@ -45,6 +45,22 @@ TEST_CASE("check counts the resources, and names the custom kinds that had no CR
              has_text("Issuer.certs.example.org (2), Backup.example.com (1)") && has_text("--crds"));
 }
 
+TEST_CASE("check skips no broken resource in silence, and tells of differing CRDs") {
+  const GitOpsProject project;
+  const auto report = [&](std::string_view from, std::string_view to) {
+    project.write("apps/more.yaml", with(backup("more", "{copies: 1}"), from, to));
+    const Outcome outcome = project.crdgate({"check", "apps", "--crds", "vendor"});
+    return outcome.out + outcome.err;
+  };
+  CHECK_THAT(report("kind:", "Kind:"), has_text("has no kind"));
+  CHECK_THAT(report("apiVersion:", "apiversion:"), has_text("Backup with no group"));
+  CHECK_THAT(report("example.com/v1", "v1"), has_text("Backup with no group"));
+  CHECK_THAT(report("example.com/v1\nkind: Backup", "v1\nkind: Secret"),
+             !has_text("no group") && !has_text("differing"));
+  project.write("vendor/older.yaml", without_storage());
+  CHECK_THAT(report("more", "other"), has_text("differing copies of backups.example.com"));
+}
+
 TEST_CASE("a CRD among the inputs is judged, and takes the place of one in --crds") {
   const GitOpsProject project;
   project.write("apps/crd.yaml", with(untyped(), "minimum: 1", "minimum: 2"));

@@ -1,6 +1,7 @@
 #include "validation/impact/apply.hpp"
 
 #include <string>
+#include <vector>
 
 #include "validation/impact/version_use.hpp"
 
@@ -20,8 +21,16 @@ std::size_t count_owned(const Value& manifest, const Value& fields) {
   return count;
 }
 
-Value last_applied_fields(const Value& manifest, const Value& stored) {
-  const Value* best = nullptr;
+Value as_fields(const Value& object) {
+  std::vector<Member> fields;
+  for (const auto& [key, member] : object.members()) fields.push_back({"f:" + key, as_fields(member)});
+  return Value::object(std::move(fields));
+}
+
+Value last_applied_fields(const Value& manifest, const Value& stored, const Crd& crd) {
+  // A client-side apply goes by its annotation, whoever has written the fields since.
+  const Value annotated = as_fields(last_applied_manifest(stored["metadata"], crd));
+  const Value* best = annotated.members().empty() ? nullptr : &annotated;
   for (const Value& entry : stored["metadata"]["managedFields"].items()) {
     const std::string_view manager = entry["manager"].text();
     const bool applies = entry["operation"].text() == "Apply" || manager == "kubectl-client-side-apply" ||
@@ -52,8 +61,8 @@ void keep_others_fields(Value& manifest, const Value& stored, const Value& appli
 
 }  // namespace
 
-Value as_applied(Value manifest, const Value& stored) {
-  keep_others_fields(manifest, stored, last_applied_fields(manifest, stored));
+Value as_applied(Value manifest, const Value& stored, const Crd& crd) {
+  keep_others_fields(manifest, stored, last_applied_fields(manifest, stored, crd));
   return manifest;
 }
 

@@ -107,7 +107,7 @@ void check_sample(RuleContext& in, Value resource, const Value* stored) {
       {.kind = stored != nullptr ? WriteKind::update : WriteKind::create,
        .crd = in.crd,
        .version = *version,
-       .object = stored != nullptr ? as_applied(std::move(resource), *stored) : std::move(resource),
+       .object = stored != nullptr ? as_applied(std::move(resource), *stored, in.crd) : std::move(resource),
        .old = stored,
        .on_unknown_field = flag_undeclared},
       in.validator);
