@@ -33,6 +33,7 @@ class TestSession {
     }
     guesses_release_ = releases_.empty() && !policy.kube_version;
     if (releases_.empty()) releases_ = {policy.kube_version.value_or(newest_release)};
+    results_.inputs.note_unknown_release(std::ranges::max(releases_));
   }
 
   void run(const SuiteFile& file, SuiteCrds& crds) {

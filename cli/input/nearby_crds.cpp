@@ -54,11 +54,19 @@ NearbyCrds::NearbyCrds(InputOptions options) : options_(std::move(options)) {
 }
 
 std::vector<const CrdManifest*> NearbyCrds::find(const fs::path& folder, std::string_view name) {
-  for (const fs::path& above : folders_in_project(folder)) {
-    // The generators of OpenShift and Kubebuilder write to these, and other copies are made from theirs.
-    for (const fs::path& place : {above / "zz_generated.crd-manifests", above / "config/crd/bases", above}) {
-      if (auto found = find_below(place, name); !found.empty()) return found;
-    }
+  const std::vector<fs::path> folders = folders_in_project(folder);
+  std::vector<const CrdManifest*> beside = find_below(folders.front(), name);
+  std::erase_if(beside, [&](const CrdManifest* manifest) {
+    return fs::absolute(manifest->file).lexically_normal().parent_path() != folders.front();
+  });
+  if (!beside.empty()) return beside;
+  std::vector<fs::path> places;
+  // The generators of OpenShift and Kubebuilder write to these, and other copies are made from theirs.
+  for (const fs::path& above : folders)
+    places.insert(places.end(), {above / "zz_generated.crd-manifests", above / "config/crd/bases"});
+  places.insert(places.end(), folders.begin(), folders.end());
+  for (const fs::path& place : places) {
+    if (auto found = find_below(place, name); !found.empty()) return found;
   }
   return {};
 }

@@ -15,9 +15,9 @@ class NearbyCrds {
  public:
   explicit NearbyCrds(InputOptions options);
 
-  /// The nearest manifests of that name. It looks below the folder and then below each one above it, as far
-  /// as the root of the project. They live as long as this does. Throws FileError if a file that may hold a
-  /// nearer one cannot be parsed.
+  /// The nearest manifests of that name: in the folder, or where a generator writes, or else below the folder
+  /// and then below each one above it, as far as the root of the project. They live as long as this does.
+  /// Throws FileError if a file that may hold a nearer one cannot be parsed.
   std::vector<const CrdManifest*> find(const std::filesystem::path& folder, std::string_view name);
 
   /// All the CRDs in a source. Throws FileError.

@@ -62,7 +62,7 @@ struct TestResults {
   /// With `--coverage`, how many rules the tested CRDs have.
   std::optional<std::size_t> rules;
   std::vector<UncoveredRule> uncovered;
-  /// Only its sources and its input errors are used.
+  /// Only its sources, its notes and its input errors are used.
   Results inputs;
 };
 

@@ -169,6 +169,11 @@ TEST_CASE("a mistake in a suite is status 2, and is named") {
       {"version: v2\n" + passing_suite, R"(no version "v2")"},
       {suite_with("onCreate", "{initial: 'a: ['}"), "of initial cannot be read"},
       {suite_with("onCreate", ""), "the suite has no tests"},
+      {passing_suite + "  onCreate: [{initial: {spec: {bucket: b}}}]", "onCreate is repeated"},
+      {passing_suite + with(passing_suite, "bucket: a", "bucket: b"), "tests is repeated"},
+      {with(passing_suite, "{initial", "{expectedError: ~, initial"), "expectedError is empty"},
+      {with(with(passing_suite, "crdName", "CrdName"), "tests", "Tests"), R"(did you mean "tests"?)"},
+      {"- " + with(passing_suite, "\n", "\n  "), "must be a mapping"},
       {"", "it is empty"}};
   for (const auto& [suite, cause] : cases) {
     CAPTURE(suite);
@@ -191,6 +196,8 @@ TEST_CASE("a field that is pruned in silence gets a warning") {
   const Outcome outcome = project.test(with(passing_suite, "bucket: a", "bucket: a, pasued: true"));
   CHECK(outcome.ok());
   CHECK_THAT(outcome.out, has_text("suite.yaml:3:43: warning: the CRD does not declare .spec.pasued"));
+  CHECK_THAT(project.test(suite_with("onCreate", "{initial: 'spec: {bucket: a, bucket: b}'}")).out,
+             has_text("in line 1 of initial"));
   const std::string one = "{initial: {spec: {bucket: a, pasued: true}}}";
   CHECK_THAT(project.test(suite_with("onCreate", one + ", " + one)).out,
              has_text("dropped (here and in 1 later place)"));
@@ -209,6 +216,10 @@ TEST_CASE("a suite's CRD is the nearest one, or the one in --crds") {
   CHECK(results_in(project.crdgate({"test", "api", "--crds", ".", "-o", "json"})).size() == 2);
   CHECK(project.crdgate({"test", "old"}).status == 2);
   CHECK(project.crdgate({"test", "old", "--allow-empty"}).ok());
+  project.write("config/crd/bases/crd.yaml", example_crd());
+  CHECK_THAT(project.crdgate({"test", "api"}).out, has_text("with config/crd/bases/crd.yaml"));
+  project.write("api/tests/backups/crd.yaml", example_crd());
+  CHECK_THAT(project.crdgate({"test", "api"}).out, has_text("with api/tests/backups/crd.yaml"));
 }
 
 TEST_CASE("coverage lists the rules that were not seen to refuse, or to pass") {

@@ -18,7 +18,8 @@ void collect_rules(const Schema& schema, const Path& path, std::string_view vers
 
 }  // namespace
 
-void RuleCoverage::add(const WriteResult& write) {
+void RuleCoverage::add(std::string_view version, const WriteResult& write) {
+  written_versions_.insert(version);
   passed_.insert(write.passed_rules.begin(), write.passed_rules.end());
   for (const Violation& violation : write.violations) {
     if (!violation.exceeds_write_budget) refused_.insert(violation.rule);
@@ -30,7 +31,8 @@ std::vector<RuleUse> RuleCoverage::rules() const {
   // Versions that were written alike share their schema.
   std::set<const Schema*> seen;
   for (const Version& version : crd_.versions) {
-    if (version.schema && version.served && seen.insert(version.schema.get()).second)
+    if (version.schema && (version.served || written_versions_.contains(version.name)) &&
+        seen.insert(version.schema.get()).second)
       collect_rules(*version.schema, Path(), version.name, rules);
   }
   for (RuleUse& use : rules) {

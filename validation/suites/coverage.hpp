@@ -25,13 +25,14 @@ class RuleCoverage {
   /// The CRD must outlive this.
   explicit RuleCoverage(const Crd& crd) : crd_(crd) {}
 
-  void add(const WriteResult& write);
+  void add(std::string_view version, const WriteResult& write);
 
-  /// Every rule of each served version, in the order of the file.
+  /// Every rule of each version that is served or was tested, in the order of the file.
   std::vector<RuleUse> rules() const;
 
  private:
   const Crd& crd_;
+  std::set<std::string_view> written_versions_;
   std::set<const CelRule*> refused_;
   std::set<const CelRule*> passed_;
 };

@@ -94,6 +94,8 @@ class SuiteRunner::Run {
   void run() {
     if (test_.expected && !test_.expected_error.empty())
       warn(test_.expected->position, "expected is not looked at, since the test has an expectedError");
+    if (!test_.expected_error.empty() && !test_.expected_status_error.empty())
+      warn(test_.position, "expectedStatusError is not looked at, since the test has an expectedError");
     test_.updated ? run_update() : run_create();
   }
 
@@ -148,7 +150,7 @@ class SuiteRunner::Run {
     };
     WriteResult result =
         write_object({kind, crd, crd.versions.front(), std::move(object), old, on_unknown_field}, validator);
-    if (runner_.coverage_ != nullptr && &crd == &crd_) runner_.coverage_->add(result);
+    if (runner_.coverage_ != nullptr && &crd == &crd_) runner_.coverage_->add(version().name, result);
     return result;
   }
 

@@ -81,7 +81,8 @@ std::string expected_words(const Value& test, std::string_view key) {
 }
 
 /// An object is written as a mapping, or as YAML in a string.
-std::optional<Value> object_member(const Value& test, std::string_view key) {
+std::optional<Value> object_member(const Value& test, std::string_view key,
+                                   std::vector<SuiteRemark>& warnings) {
   const Value& member = test[key];
   if (member.is_object()) return member;
   if (!member.is_null() && !member.is_string())
@@ -96,29 +97,48 @@ std::optional<Value> object_member(const Value& test, std::string_view key) {
   if (documents.empty()) return std::nullopt;
   if (documents.size() > 1 || !documents.front().value.is_object())
     refuse_part(member, fmt::format("the text of {} must hold one object", key));
+  for (const YamlWarning& warning : documents.front().yaml_warnings)
+    warnings.push_back({member.position, fmt::format("in line {} of {}, {}. {}", warning.position.line, key,
+                                                     warning.message, warning.fix)});
   move_to(documents.front().value, member.position);
   return std::move(documents.front().value);
 }
 
-Value required_object(const Value& test, std::string_view key) {
-  std::optional<Value> object = object_member(test, key);
+Value required_object(const Value& test, std::string_view key, std::vector<SuiteRemark>& warnings) {
+  std::optional<Value> object = object_member(test, key, warnings);
   if (!object) refuse_part(test, fmt::format("the test has no {} object", key));
   return std::move(*object);
 }
 
-void read_test_members(const Value& entry, bool is_update, SuiteTest& test) {
+void read_test_members(const Value& entry, bool is_update, SuiteTest& test,
+                       std::vector<SuiteRemark>& warnings) {
   require_mapping(entry, "a test", is_update ? Keys(update_keys) : Keys(create_keys));
-  test.initial = required_object(entry, "initial");
-  if (is_update) test.updated = required_object(entry, "updated");
-  test.expected = object_member(entry, "expected");
+  test.initial = required_object(entry, "initial", warnings);
+  if (is_update) test.updated = required_object(entry, "updated", warnings);
+  test.expected = object_member(entry, "expected", warnings);
   test.expected_error = expected_words(entry, "expectedError");
   test.expected_status_error = expected_words(entry, "expectedStatusError");
+  for (const char* key : {"expected", "expectedError", "expectedStatusError"}) {
+    if (entry.find(key) != nullptr && !test.expected && test.expected_error.empty() &&
+        test.expected_status_error.empty())
+      refuse_part(entry[key],
+                  fmt::format("{} is empty; give it a value, or remove it to expect only acceptance", key));
+  }
   test.resource_name = text_member(entry, "resourceName");
   test.name_is_prefix = entry["useGenerateName"].boolean();
   for (const Value& patch : list_member(entry, "initialCRDPatches")) {
     require_mapping(patch, "a patch", patch_keys);
     test.crd_patches.push_back(patch);
   }
+}
+
+/// `tests`, `onCreate` or `onUpdate`, if the warning is about a second one of those. Otherwise empty.
+std::string_view repeated_key_of_tests(const Value& root, const YamlWarning& warning) {
+  if (warning.kind != YamlWarning::Kind::repeated_key) return "";
+  if (root["tests"].position == warning.position) return "tests";
+  const auto* key = std::ranges::find(list_keys, warning.position,
+                                      [&](std::string_view list) { return root["tests"][list].position; });
+  return key != list_keys.end() ? *key : "";
 }
 
 class SuiteReader {
@@ -187,7 +207,7 @@ class SuiteReader {
       test.position = entry.position;
       ++number;
       try {
-        read_test_members(entry, key == "onUpdate", test);
+        read_test_members(entry, key == "onUpdate", test, suite_.warnings);
       } catch (const ParseError& error) {
         test.fault = {error.position, printable(error.what())};
       }
@@ -209,7 +229,15 @@ bool is_suite(const Value& document) {
   const auto has_list = [](const Value& object) {
     return std::ranges::any_of(list_keys, [&](std::string_view key) { return object.find(key) != nullptr; });
   };
-  if (has_list(document["tests"])) return true;
+  const auto holds_tests = [](const Member& one) {
+    return std::ranges::any_of(list_keys, [&](std::string_view key) {
+      return std::ranges::any_of(one.value[key].items(),
+                                 [](const Value& test) { return test.find("initial") != nullptr; });
+    });
+  };
+  if (has_list(document["tests"]) || std::ranges::any_of(document.members(), holds_tests) ||
+      std::ranges::any_of(document.items(), is_suite))
+    return true;
   // A chart's values may have a `crdName` too.
   const auto is_suite_key = [](const Member& one) { return is_among(one.key, suite_keys); };
   return document.find("crdName") != nullptr &&
@@ -220,8 +248,17 @@ bool is_suite(const Value& document) {
 
 Suite read_suite(const Document& document) {
   Suite suite = SuiteReader(document.value).read();
-  for (const YamlWarning& warning : document.yaml_warnings)
-    suite.warnings.push_back({warning.position, fmt::format("{}. {}", warning.message, warning.fix)});
+  for (const YamlWarning& warning : document.yaml_warnings) {
+    if (const std::string_view key = repeated_key_of_tests(document.value, warning); !key.empty()) {
+      suite.errors.push_back(
+          {warning.position,
+           fmt::format(
+               "{} is repeated, so the tests under the earlier one are not run; join the two, or put --- between two suites",
+               key)});
+    } else {
+      suite.warnings.push_back({warning.position, fmt::format("{}. {}", warning.message, warning.fix)});
+    }
+  }
   return suite;
 }
 
