@@ -48,7 +48,8 @@ class Runtime {
   Value bytes(std::string_view text) { return Value::bytes(keep(text)); }
   Value error(std::string_view message) { return Value::error(keep(message)); }
   Value error(std::string_view message, const std::string& server_words) {
-    return Value::error(keep(message), keep({server_words.c_str(), server_words.size() + 1}).data());
+    const std::string_view terminated = keep({server_words.c_str(), server_words.size() + 1});
+    return Value::error(keep(message), &terminated.front());
   }
   Value list(const std::vector<Value>& items);
   Value optional(const Value& content) { return Value::optional(&arena_.make(content)); }
