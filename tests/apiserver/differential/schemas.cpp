@@ -290,7 +290,7 @@ Value edited_value(Dice& dice, Value value, const Value& schema) {
     Value& item = items[dice.below(items.size())];
     switch (dice.below(6)) {
       case 0: items.pop_back(); break;
-      case 1: items.push_back(Value(item)); break;
+      case 1: items.push_back(item); break;
       case 2: items.push_back(random_value(dice, schema["items"])); break;
       case 3: std::ranges::reverse(items); break;
       default: item = edited_value(dice, item, schema["items"]);
