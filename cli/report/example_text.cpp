@@ -29,6 +29,7 @@ std::string abridged(const Value& value) {
   if (!value.is_array() && !value.is_object()) return to_json(value);
   const std::size_t size = value.items().size() + value.members().size();
   std::vector<std::string> parts;
+  parts.reserve(most_entries);
   for (std::size_t i = 0; i < (size > most_entries ? 2 : size); ++i) {
     parts.push_back(value.is_array() ? abridged(value.items()[i])
                                      : fmt::format("{}: {}", abridged(value.members()[i].key),

@@ -204,6 +204,7 @@ std::size_t check_replacements(const RuleFamily& family) {
   };
   const std::vector<std::string> specs = expansions_of(family.objects);
   std::vector<Value> objects;
+  objects.reserve(specs.size());
   for (const std::string& spec : specs) objects.push_back(yaml(fmt::format("{{spec: {{{}}}}}", spec)));
   std::deque<Member> members;
   for (const std::string& pattern : family.rules) {
