@@ -1,28 +1,22 @@
 #include "validation/document/json.hpp"
 
 #include <iterator>
-#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "validation/document/json_cursor.hpp"
-#include "validation/document/plain_json_reader.hpp"
 
 namespace crdgate {
 namespace {
 
 using Json = nlohmann::json;
 
-/// The API server takes 3 MiB, and may escape each byte as six.
-constexpr std::size_t longest_token_mib = 24;
-
 /// Builds a Value from the parser's events. The public members from `null` on are nlohmann's SAX interface.
-template <typename Cursor>
 class Builder {
  public:
-  Builder(Cursor& cursor, const DocumentLimits& limits, WorkMeter& meter)
+  Builder(JsonCursor& cursor, const DocumentLimits& limits, WorkMeter& meter)
       : cursor_(cursor), limits_(limits), meter_(meter) {}
 
   Value read(bool to_the_end, const OnMembers& on_members = {}) {
@@ -32,14 +26,12 @@ class Builder {
     return std::move(result_);
   }
 
-  std::optional<Value> read_if_plain() {
-    return cursor_.read(*this) ? std::optional(std::move(result_)) : std::nullopt;
-  }
-
   /// Within one long token there are no events, but the parser keeps two growing copies of it.
   std::string_view count_piece(std::string_view piece) {
+    // The API server takes 3 MiB, and may escape each byte as six.
+    constexpr std::size_t longest_token_mib = 24;
     if (bytes_since_value_ > longest_token_mib << 20U) {
-      throw failure(fmt::format("one value is longer than the limit of {} MiB", longest_token_mib), true);
+      fail(fmt::format("one value is longer than the limit of {} MiB", longest_token_mib), true);
     }
     bytes_since_value_ += piece.size();
     meter_.spend(piece.size() / 64);
@@ -53,14 +45,14 @@ class Builder {
     return std::in_range<std::int64_t>(number) ? scalar(number) : scalar(static_cast<double>(number));
   }
   bool number_float(double number, const std::string& /*as_written*/) { return scalar(number); }
-  bool string(std::string_view text) { return scalar(counted(text)); }
+  bool string(const std::string& text) { return scalar(counted(text)); }
   static bool binary(const Json::binary_t& /*only_in_binary_formats*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(true); }
   bool start_array(std::size_t /*size*/) { return open(false); }
   bool end_object() { return close(); }
   bool end_array() { return close(); }
 
-  bool key(std::string_view name) {
+  bool key(const std::string& name) {
     Member& member = members_.emplace_back();
     member.key.append(counted(name));
     member.value.position = cursor_.take_token();
@@ -73,7 +65,7 @@ class Builder {
     std::string_view cause = error.what();
     const auto dash = cause.find(" - ");
     cause = dash == std::string_view::npos ? "a number is out of range" : cause.substr(dash + 3);
-    throw failure(fmt::format("malformed JSON: {}", cause.substr(0, cause.find("; last read"))), false);
+    fail(fmt::format("malformed JSON: {}", cause.substr(0, cause.find("; last read"))), false);
   }
 
  private:
@@ -87,10 +79,9 @@ class Builder {
 
   std::string_view counted(std::string_view as_parsed) {
     const std::string_view whole = cursor_.whole_string(as_parsed);
-    meter_.spend(whole.size() / 64);
     text_bytes_ += whole.size();
     if (text_bytes_ > limits_.text_bytes) {
-      throw failure(fmt::format("more than the limit of {} MiB of text", limits_.text_bytes >> 20U), true);
+      fail(fmt::format("more than the limit of {} MiB of text", limits_.text_bytes >> 20U), true);
     }
     return whole;
   }
@@ -99,7 +90,7 @@ class Builder {
     meter_.spend();
     bytes_since_value_ = 0;
     if (++values_ > limits_.values) {
-      throw failure(fmt::format("more than the limit of {} values", limits_.values), true);
+      fail(fmt::format("more than the limit of {} values", limits_.values), true);
     }
     return cursor_.take_token();
   }
@@ -112,7 +103,7 @@ class Builder {
 
   bool open(bool is_object) {
     if (open_.size() >= limits_.depth) {
-      throw failure(fmt::format("nested deeper than the limit of {} levels", limits_.depth), true);
+      fail(fmt::format("nested deeper than the limit of {} levels", limits_.depth), true);
     }
     open_.push_back({is_object, is_object ? members_.size() : items_.size(), begin_value()});
     return true;
@@ -162,15 +153,15 @@ class Builder {
     }
   }
 
-  ParseError failure(const std::string& cause, bool past_limit) {
+  [[noreturn]] void fail(const std::string& cause, bool past_limit) {
     ParseError error(cause, cursor_.take_token());
     while (!open_.empty()) close();
     error.past_limit = past_limit;
     error.partial = std::make_shared<const Value>(std::move(result_));
-    return error;
+    throw std::move(error);
   }
 
-  Cursor& cursor_;
+  JsonCursor& cursor_;
   const DocumentLimits& limits_;
   WorkMeter& meter_;
   OnMembers on_members_;
@@ -206,11 +197,6 @@ Json convert(const Value& value) {
 }  // namespace
 
 Value parse_json(std::string_view text, const DocumentLimits& limits, const Limits& job) {
-  if (text.size() <= longest_token_mib << 20U) {
-    WorkMeter meter(job);
-    PlainJsonReader reader(text);
-    if (auto value = Builder(reader, limits, meter).read_if_plain()) return std::move(*value);
-  }
   const ChunkSource pieces = [&text] {
     const std::string_view piece = text.substr(0, std::size_t{256} << 10U);
     text.remove_prefix(piece.size());

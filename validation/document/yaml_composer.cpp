@@ -14,7 +14,6 @@
 #include "validation/document/encoding.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
-#include "validation/document/yaml_block_events.hpp"
 #include "validation/document/yaml_events.hpp"
 #include "validation/document/yaml_scalar.hpp"
 
@@ -74,10 +73,9 @@ bool note_joined_documents(std::span<const Member> root, std::vector<YamlWarning
   return true;
 }
 
-template <typename Events>
 class Composer {
  public:
-  Composer(Events& events, const DocumentLimits& limits, Extent& copied)
+  Composer(YamlEvents& events, const DocumentLimits& limits, Extent& copied)
       : events_(events), limits_(limits), copied_(copied) {}
 
   Document document() {
@@ -309,7 +307,7 @@ class Composer {
     throw std::move(error);
   }
 
-  Events& events_;
+  YamlEvents& events_;
   const DocumentLimits& limits_;
   Extent& copied_;
   Extent made_;
@@ -324,13 +322,8 @@ class Composer {
 
 Document compose_yaml(std::string_view text, std::uint32_t lines_before, const DocumentLimits& limits,
                       Extent& copied) {
-  try {
-    YamlBlockEvents events(text, lines_before);
-    return Composer(events, limits, copied).document();
-  } catch (const YamlBlockEvents::Unsupported&) {
-    YamlEvents events(text, lines_before);
-    return Composer(events, limits, copied).document();
-  }
+  YamlEvents events(text, lines_before);
+  return Composer(events, limits, copied).document();
 }
 
 void note_repeated_keys(std::span<const Member> written, const std::vector<bool>& merged,

@@ -3,8 +3,6 @@
 #include <random>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "tests/support/catch.hpp"
 #include "validation/document/text.hpp"
 
@@ -25,75 +23,6 @@ TEST_CASE("JSON keeps integers apart from reals, sorts keys, and lets the last o
       parse_json(R"({"b": 1, "a": [2.0, 9223372036854775808, null], "b": "\u003c\ud83d\ude00"})");
   CHECK(to_json(value) == R"({"a":[2.0,9.223372036854776e+18,null],"b":"<😀"})");
   CHECK(value["missing"]["deeper"].text().empty());
-}
-
-/// Every value with its kind and position, or the error with what was read before it.
-std::string outcome_of(const std::function<Value()>& parse) {
-  const std::function<std::string(const Value&)> outline = [&](const Value& value) {
-    std::string text =
-        fmt::format("{} {}:{};", describe(value.kind()), value.position.line, value.position.column);
-    for (const Value& item : value.items()) text += outline(item);
-    for (const Member& member : value.members()) text += outline(member.value);
-    return text + to_json(value);
-  };
-  try {
-    return outline(parse());
-  } catch (const ParseError& error) {
-    return fmt::format("{} {}:{} {}", error.what(), error.position.line, error.position.column,
-                       error.partial ? outline(*error.partial) : "");
-  }
-}
-
-TEST_CASE(
-    "a whole text, which the quick reader tries first, is read as nlohmann's parser reads it in pieces") {
-  const std::string sample =
-      "{\"é\\n\":[0,-12,3.5e+2,true,false,null,{},[]],\r\n\t"
-      R"("a" : {"😀 \"\\\/\b\f\r\t":"\u003c", "b":[[-0.0]]}} )";
-  const std::vector<std::string> pieces = {"",
-                                           " ",
-                                           "\n",
-                                           ",",
-                                           ":",
-                                           "\"",
-                                           "\\",
-                                           "[",
-                                           "]",
-                                           "{",
-                                           "}",
-                                           "0",
-                                           "9",
-                                           "-",
-                                           "+",
-                                           ".",
-                                           "e",
-                                           "E",
-                                           "e999",
-                                           "e-999",
-                                           "é",
-                                           "99999999999999999999",
-                                           "\\u00e9",
-                                           "\\u0000",
-                                           "\\ud83d",
-                                           "\x7F",
-                                           "\xC3",
-                                           "\xED\xA0\x80",
-                                           "\xC0\xAF",
-                                           "\xEF\xBB\xBF",
-                                           "\xEF\xBF\xBD",
-                                           std::string(1, '\0')};
-  const DocumentLimits limits{.depth = 4, .values = 16};
-  for (std::size_t at = 0; at <= sample.size(); ++at) {
-    for (const std::string& piece : pieces) {
-      for (const std::size_t erased : {0, 1, 1000}) {
-        const std::string text = std::string(sample).replace(at, erased, piece);
-        std::string_view rest = text;
-        const ChunkSource source = [&] { return std::exchange(rest, {}); };
-        CAPTURE(text);
-        REQUIRE(outcome_of([&] { return parse_json(text, limits); }) ==
-                outcome_of([&] { return parse_json(source, limits); }));
-      }
-    }
-  }
 }
 
 TEST_CASE("of many members with few keys, in any order, the last of each wins") {
