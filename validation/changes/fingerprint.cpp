@@ -115,6 +115,20 @@ Value old_and_new(const Change& change) {
       {meaning_with_partner(change.old_schema, *keyword), meaning_with_partner(change.new_schema, *keyword)});
 }
 
+Value identity_of(std::string_view crd, const Change& change) {
+  return Value::array(
+      {crd, change.version, change.route.from, change.field, change.id(), old_and_new(change)});
+}
+
+std::string digest_of(const Value& identity) {
+  const std::string text = to_json(identity);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  // It starts with a letter, so that YAML never takes it for a number.
+  digest[0] = static_cast<unsigned char>(0xA0 + (digest[0] % 0x60));
+  return fmt::format("{:02x}", fmt::join(std::span(digest).first(fingerprint_length / 2), ""));
+}
+
 }  // namespace
 
 std::string values_of(const Change& change) {
@@ -122,13 +136,12 @@ std::string values_of(const Change& change) {
 }
 
 std::string fingerprint_of(std::string_view crd, const Change& change) {
-  const std::string text = to_json(
-      Value::array({crd, change.version, change.route.from, change.field, change.id(), old_and_new(change)}));
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  // It starts with a letter, so that YAML never takes it for a number.
-  digest[0] = static_cast<unsigned char>(0xA0 + (digest[0] % 0x60));
-  return fmt::format("{:02x}", fmt::join(std::span(digest).first(fingerprint_length / 2), ""));
+  return digest_of(identity_of(crd, change));
+}
+
+std::string fingerprint_of(std::string_view crd, std::span<const Change* const> parts) {
+  return digest_of(
+      meaning_of_each(parts, [&](const Change* part) { return to_json(identity_of(crd, *part)); }));
 }
 
 bool is_fingerprint(std::string_view text) {

@@ -224,6 +224,17 @@ Wording wording_of_unscanned(const Change& change, bool is_schema_only) {
                          : std::string(change.fix)};
 }
 
+Wording wording_of_smaller_version(const VersionPair& pair, std::span<const Change* const> losses) {
+  constexpr std::size_t most_fields_named = 5;
+  std::vector<std::string> fields;
+  std::ranges::transform(losses, std::back_inserter(fields), &Change::field);
+  return {
+      fmt::format(
+          "kubectl now prefers {}, which cannot hold all that {} does, so even kubectl label erases values of {}",
+          quote(pair.after->name), quote(pair.before->name), list_some(fields, most_fields_named)),
+      "Give both versions the same fields, add a conversion webhook, or do not serve that version yet."};
+}
+
 Wording wording_of_count(const Change& change, const Crd& stored, const ObjectCount& count) {
   if (count.objects.count == 0) {
     return {fmt::format("all stored {} would be {}; whether there are any was not checked: {}",

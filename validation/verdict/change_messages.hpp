@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "validation/verdict/scan.hpp"
@@ -36,6 +37,9 @@ bool renames_on_retiring(const Change& change, const Crd& stored, const Crd& pro
 
 Wording wording_of(const TriedChange& tried);
 Wording wording_of_unscanned(const Change& change, bool is_schema_only);
+/// In an author's check: kubectl comes to prefer a version that lacks the fields of `losses`.
+Wording wording_of_smaller_version(const VersionPair& pair, std::span<const Change* const> losses);
+
 Wording wording_of_count(const Change& change, const Crd& stored, const ObjectCount& count);
 
 }  // namespace crdgate

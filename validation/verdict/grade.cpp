@@ -52,21 +52,56 @@ void name_objects(Impact& impact, Finding& finding) {
   std::ranges::move(minor->second.objects.named, std::back_inserter(finding.objects));
 }
 
-void grade(const TriedChange& trial, Impact& impact, const Version* read_at, FindingSink& sink) {
+/// Null if the change needs no finding.
+Finding* grade(const TriedChange& trial, Impact& impact, const Version* read_at, FindingSink& sink) {
   const Change& change = trial.change;
   // The CRD's own rules tell how its versions differ. A finding about that is there only for the objects that
   // it harms.
   const bool is_only_for_objects = change.route.kind == Route::Kind::new_version ||
                                    change.rule == &changes::new_version_smaller ||
                                    change.rule == &changes::invalid_at_other_version;
-  const bool is_clear = trial.is_schema_only ? trial.pair.kind != VersionPair::Kind::preferred ||
-                                                   change.risk != Risk::drops_data
-                                             : trial.saw_all();
-  if (is_only_for_objects && impact.harmed.empty() && is_clear) return;
+  if (is_only_for_objects && impact.harmed.empty() && (trial.is_schema_only || trial.saw_all()))
+    return nullptr;
   Finding& finding = add_finding(change, wording_of(trial), evidence_of(trial), sink);
   finding.is_incomplete = trial.has_gap();
   if (read_at != nullptr && trial.pair.kind != VersionPair::Kind::ended) finding.read_at = read_at->name;
   name_objects(impact, finding);
+  return &finding;
+}
+
+/// No field of these has changed: the one change is that a smaller version is served. So they have one
+/// fingerprint, and an author gets one finding.
+std::vector<const Change*> losses_to_new_version(const VersionPair& pair) {
+  std::vector<const Change*> losses;
+  for (const Change& change : pair.diff.changes) {
+    if (change.rule == &changes::new_version_smaller) losses.push_back(&change);
+  }
+  return losses;
+}
+
+void grade_pair(const Plan& plan, const VersionPair& pair, const Version* read_at, const ScanResult& result,
+                std::span<Impact> impacts, bool is_schema_only, FindingSink& sink) {
+  const auto trial_of = [&](const Change& change) {
+    return TriedChange{change,        pair,         impacts[&change - pair.diff.changes.data()],
+                       result,        *plan.stored, *plan.proposed,
+                       is_schema_only};
+  };
+  const std::vector<const Change*> losses = losses_to_new_version(pair);
+  const std::string fingerprint = losses.empty() ? "" : fingerprint_of(plan.proposed->name, losses);
+  for (std::size_t c = 0; c < pair.diff.changes.size(); ++c) {
+    const Change& change = pair.diff.changes[c];
+    Finding* finding = grade(trial_of(change), impacts[c], read_at, sink);
+    if (finding != nullptr && change.rule == &changes::new_version_smaller)
+      finding->fingerprint = fingerprint;
+  }
+  if (!is_schema_only || losses.empty() || pair.kind != VersionPair::Kind::preferred) return;
+  const Change& worst =
+      *std::ranges::max(losses, {}, [&](const Change* loss) { return worst_unseen(trial_of(*loss)); });
+  Finding& finding =
+      add_finding(worst, wording_of_smaller_version(pair, losses), evidence_of(trial_of(worst)), sink);
+  finding.field = "spec.versions";
+  finding.position = pair.after->source.position();
+  finding.fingerprint = fingerprint;
 }
 
 }  // namespace
@@ -86,12 +121,8 @@ void grade_changes(const Plan& plan, std::vector<ScanResult> results, const Anal
   }
   for (std::size_t s = 0; s < plan.scans.size(); ++s) {
     for (std::size_t p = 0; p < plan.scans[s].pairs.size(); ++p) {
-      const VersionPair& pair = plan.scans[s].pairs[p];
-      for (std::size_t c = 0; c < pair.diff.changes.size(); ++c) {
-        Impact& impact = results[s].impacts[p][c];
-        grade({pair.diff.changes[c], pair, impact, results[s], *plan.stored, *plan.proposed, is_schema_only},
-              impact, plan.scans[s].read_at, sink);
-      }
+      grade_pair(plan, plan.scans[s].pairs[p], plan.scans[s].read_at, results[s], results[s].impacts[p],
+                 is_schema_only, sink);
     }
   }
 }

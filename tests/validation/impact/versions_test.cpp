@@ -158,13 +158,31 @@ TEST_CASE("a value that is one version's default is data if the storage version 
 }
 
 TEST_CASE("an author may add a smaller version only if kubectl does not prefer it") {
-  const auto& [name, expected] =
-      GENERATE(table<std::string, std::string>({{"v2", "error new-version-smaller .size"}, {"v1beta1", ""}}));
+  const auto& [name, expected] = GENERATE(
+      table<std::string, std::string>({{"v2", "error new-version-smaller spec.versions"}, {"v1beta1", ""}}));
   VersionedScenario author({version("v1", both, true)},
                            {version("v1", both, true), version(name, served, false)}, "[v1]");
   author.options.origin = AnalysisOptions::Origin::manifest;
   author.options.objects = nullptr;
   CHECK(upgrade_findings(author) == expected);
+}
+
+TEST_CASE("accepting a smaller version holds in a cluster too, and not for one that is smaller still") {
+  const Lines before{version("v1", both, true)};
+  const auto finding_for = [&](const std::string& added, bool is_author) {
+    VersionedScenario scenario(before, {before.front(), added}, "[v1]");
+    if (is_author) {
+      scenario.options.origin = AnalysisOptions::Origin::manifest;
+      scenario.options.objects = nullptr;
+    }
+    const Finding finding = scenario.verdict().findings.at(0);
+    REQUIRE(finding.rule->id == "new-version-smaller");
+    return std::pair(finding.fingerprint, finding.message);
+  };
+  const std::string empty = "{name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}";
+  CHECK(finding_for(empty, true).first == finding_for(empty, false).first);
+  CHECK(finding_for(empty, true).first != finding_for(version("v2", served, false), true).first);
+  CHECK_THAT(finding_for(empty, true).second, has_text(".id") && has_text(".size"));
 }
 
 TEST_CASE("an export with no managedFields cannot tell which version an object is applied through") {
