@@ -98,6 +98,7 @@ class SchemaWalk {
     const bool is_in_status = at.path().is_in_status() || (at.path().is_root() && change.subject == "status");
     if (is_in_status && (change.risk != Risk::drops_data || at.was_deprecated()))
       change.worst_harm = HarmLevel::minor;
+    meter_.make_room_in(diff_.changes);
     return diff_.changes.emplace_back(std::move(change));
   }
 

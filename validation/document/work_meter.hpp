@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace crdgate {
 
@@ -49,6 +50,13 @@ class WorkMeter {
   }
 
   const Limits& limits() const { return limits_; }
+
+  /// A full vector grows in one step, which holds its old elements and the new ones together. Throws
+  /// JobStopped.
+  template <typename Element>
+  void make_room_in(const std::vector<Element>& list) const {
+    if (list.size() == list.capacity()) limits_.make_room(2 * list.size() * sizeof(Element));
+  }
 
  private:
   static constexpr std::size_t steps_between_memory_checks = 128;

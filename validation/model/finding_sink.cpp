@@ -12,6 +12,7 @@ Finding& FindingSink::add(const Rule& rule, Location place, std::string message,
     throw LimitExceeded("the CRD has more than the limit of " + count_of(max_findings, "finding"));
   }
   meter_.spend();
+  meter_.make_room_in(findings_);
   findings_.push_back({.rule = &rule,
                        .crd = crd_,
                        .version = printable(shorten(place.version, 63)),
