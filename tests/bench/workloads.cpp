@@ -139,10 +139,10 @@ std::vector<Workload> costly_workloads() {
       create("256 levels",
              [] { return nested(R"({"type":"array","items":)", R"({"type":"string"})", "}", 246); }),
       create("69000 schemas", [] { return object_of(repeated(R"("f#":{"type":"string"})", 69'000)); }),
-      create("5000 costly patterns",
+      create("10000 costly patterns",
              [] {
                return object_of(repeated(
-                   R"("f#":{"type":"string","default":"a","pattern":"^(\\pL{1,40}|#){1,25}$"})", 5000));
+                   R"("f#":{"type":"string","default":"a","pattern":"^(\\pL{1,40}|#){1,25}$"})", 10'000));
              }),
       create("10000 findings far down",
              [] { return far_down(repeated(R"("f#":{"type":"object"})", 10'000)); }),

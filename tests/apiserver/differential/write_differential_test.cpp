@@ -101,6 +101,14 @@ class WriteHistory {
       if (i % 5 == 0) store_new_object();
       compare_write(has_status_ && dice_.one_in(2) ? WriteKind::status : WriteKind::update, validator, tally);
     }
+    // A finalizer would hold the CRD, and with it one of the API server's few workers that delete CRDs.
+    for (const std::string& path : with_finalizers_) {
+      control_plane().client().call({.method = "PATCH",
+                                     .path = path,
+                                     .body = R"({"metadata": {"finalizers": null}})",
+                                     .content_type = "application/merge-patch+json"},
+                                    soon());
+    }
     control_plane().client().call({.method = "DELETE", .path = crds_path + "/widgets." + group_}, soon());
   }
 
@@ -205,6 +213,7 @@ class WriteHistory {
     CHECK(predicted.is_accepted());
     if (!predicted.is_accepted()) return;
     const Value stored = client.get(path_at("v1"), soon());
+    if (!stored["metadata"]["finalizers"].is_null()) with_finalizers_.push_back(path_at("v0"));
     CHECK(to_json(without_server_metadata(*predicted.stored)) == to_json(without_server_metadata(stored)));
     if (write_object({WriteKind::create, crd_, *crd_.version("v1"), stored}, validator).is_refused())
       ++tally["accepted that a create would refuse"];
@@ -220,6 +229,7 @@ class WriteHistory {
   Crd crd_;
   int objects_ = 0;
   std::string name_;
+  std::vector<std::string> with_finalizers_;
 };
 
 TEST_CASE("a rule below another needs a type all the way down to it", "[differential][cel]") {
