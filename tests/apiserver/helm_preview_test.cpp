@@ -141,8 +141,8 @@ TEST_CASE("an upgrade applies nothing in crds/, and the preview says what would"
   app.write_chart(files("b"));
   const Outcome harmful = app.preview();
   CHECK(harmful.ok());
-  CHECK_THAT(harmful.out,
-             has_text("[helm-skips-crds]") && has_text("would be denied") && has_text("1 warning in 2 CRDs"));
+  CHECK_THAT(harmful.out, has_text("[helm-skips-crds]") && has_text("would be denied") &&
+                              has_text("1 warning in 1 of 2 CRDs"));
   CHECK_THROWS_WITH(app.paste(harmful.out, "crdgate diff"), has_text("default/holder loses .spec.a"));
   CHECK(app.fields_of("as") == "a");
 
