@@ -1,6 +1,7 @@
 #include "cli/input/exported_objects.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -136,16 +137,18 @@ void refuse_misspelt_kinds(Manifests& manifests, std::span<const CrdManifest> in
 }
 
 void refuse_cut_down_objects(Manifests& manifests, std::span<const CrdManifest> installed) {
-  for (const CrdManifest& manifest : installed) {
-    const auto cut_down = std::ranges::find_if(manifests.objects, [&](const ObjectManifest& object) {
-      const auto [group, kind] = object.group_and_kind();
-      return group == manifest.crd.group && kind == manifest.crd.names.kind &&
-             !sign_of_cut(object.document.value, manifest.crd).empty();
-    });
-    if (cut_down == manifests.objects.end()) continue;
-    manifests.add_error({cut_down->file, cut_down->document.value.position,
+  std::map<std::pair<std::string_view, std::string_view>, const Crd*> by_kind;
+  for (const CrdManifest& manifest : installed)
+    by_kind[{manifest.crd.group, manifest.crd.names.kind}] = &manifest.crd;
+  for (const ObjectManifest& object : manifests.objects) {
+    const auto crd = by_kind.find(object.group_and_kind());
+    const std::string sign = crd != by_kind.end() ? sign_of_cut(object.document.value, *crd->second) : "";
+    if (sign.empty()) continue;
+    manifests.add_error({object.file, object.document.value.position,
                          fmt::format("this object {}, so its fields may have been cut from the export. {}",
-                                     sign_of_cut(cut_down->document.value, manifest.crd), how_to_export)});
+                                     sign, how_to_export)});
+    // One error is enough for a kind.
+    by_kind.erase(crd);
   }
 }
 
