@@ -25,6 +25,7 @@ enum class Feature {
   strict_field_validation,
   list_types_checked_in_status,
   cel_message_expression,
+  status_validated_alone,
   cel_reason_and_field_path,
   cel_stored_expressions,
   cel_nesting_by_expression,
@@ -109,6 +110,10 @@ constexpr FeatureFacts facts_of(Feature feature) {
     case Feature::list_types_checked_in_status:
       return {26, "A write to `/status` is checked for repeats in lists too"};
     case Feature::cel_message_expression: return {27, "A CEL rule's `messageExpression`"};
+    case Feature::status_validated_alone:
+      return {
+          28,
+          "A write to `/status` is held only to the schema of `status`. Before, the whole object was checked"};
     case Feature::cel_reason_and_field_path: return {28, "A CEL rule's `reason` and `fieldPath`"};
     case Feature::cel_stored_expressions:
       return {28, "An update may keep a CEL expression that uses most features of the next release"};

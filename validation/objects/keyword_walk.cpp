@@ -69,7 +69,8 @@ Violation KeywordWalk::violation_at(const CheckedValue& at, Keyword keyword, std
 template <std::invocable<KeywordCauses&> Word>
 void KeywordWalk::add_cause(const Word& word) {
   if (options_.causes == nullptr || omits_causes_ || options_.causes->is_full()) return;
-  KeywordCauses words(*options_.causes, options_.is_status_write);
+  KeywordCauses words(*options_.causes,
+                      options_.is_status_write && tools_.release.has(Feature::status_validated_alone));
   word(words);
 }
 

@@ -41,7 +41,7 @@ void Validator::check_keywords(WriteKind kind, const Value& resource, const Valu
                                                           : Feature::list_types_checked) &&
                              (old == nullptr || !breaks_a_list_type(*old, *schema, tools_.meter))};
     const Schema* status_schema = schema->property("status");
-    if (!is_status_write) {
+    if (!is_status_write || !release_.has(Feature::status_validated_alone)) {
       KeywordWalk(tools_, options).run({resource, *schema, root});
     } else if (status_schema != nullptr && resource.find("status") != nullptr) {
       options.ratchets_against = ratchets ? old->find("status") : nullptr;
