@@ -42,6 +42,9 @@ struct Review {
   /// The CRD that a "not yet" names: that of the first scan that is awaited, or else of a count.
   std::string awaited_crd;
   std::optional<Wait> wait;
+  /// Once there is a verdict. It keeps both CRDs of an update, so that the answer need not wait while they
+  /// are freed.
+  std::shared_ptr<const Plan> spent_plan;
 };
 
 }  // namespace crdgate

@@ -212,6 +212,7 @@ HttpAnswer Reviewer::leave_to_api_server(const AdmissionRequest& request, const 
 
 HttpAnswer Reviewer::give_verdict(ReviewRecord& record, Review& review) {
   for (auto& [crd, scan] : review.scans) scan.note_verdict();
+  review.spent_plan = record.verdict.plan;
   if (is_release(record.request))
     return conclude(record, {.warnings = release_warnings(record)}, review.deadlines);
   const bool changes_list =

@@ -5,7 +5,7 @@
 #include <optional>
 #include <sstream>
 
-#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/append.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -214,7 +214,7 @@ class ReviewConnection {
     Review review{deadlines, std::make_shared<const std::string>(body.take_body())};
     std::optional<HttpAnswer> answer;
     while (!answer) {
-      answer = co_await asio::co_spawn(shared_.workers, work_on(review, lease), asio::use_awaitable);
+      answer = co_await work_on(review, lease);
       if (answer) break;
       lease.end_job(0);
       co_await await_scan(review);
@@ -283,11 +283,28 @@ class ReviewConnection {
     co_return body.size;
   }
 
-  /// Runs on a worker.
+  /// Runs the review on a worker.
   awaitable<std::optional<HttpAnswer>> work_on(Review& review, Lease& lease) {
-    std::optional<HttpAnswer> answer = shared_.reviewer.review(review, lease);
-    shared_.process.trim_if_large();
-    co_return answer;
+    const auto start = [&shared = shared_, &review, &lease](auto resume) {
+      asio::post(shared.workers, [&shared, &review, &lease, resume = std::move(resume)]() mutable {
+        std::exception_ptr failure;
+        std::optional<HttpAnswer> answer;
+        try {
+          answer = shared.reviewer.review(review, lease);
+        } catch (const std::exception&) {
+          failure = std::current_exception();
+        }
+        // Freeing is a sixth of a review's time, so the answer goes first.
+        Lease until_freed(shared.memory);
+        until_freed.take_over(lease);
+        std::shared_ptr<const Plan> plan = std::move(review.spent_plan);
+        asio::post(asio::append(std::move(resume), failure, std::move(answer)));
+        plan.reset();
+        shared.process.trim_if_large();
+      });
+    };
+    using Signature = void(std::exception_ptr, std::optional<HttpAnswer>);
+    return asio::async_initiate<decltype(asio::use_awaitable), Signature>(start, asio::use_awaitable);
   }
 
   Shared& shared_;

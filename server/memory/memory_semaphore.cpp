@@ -74,6 +74,12 @@ bool MemorySemaphore::Lease::adopt(std::size_t bytes) {
   return true;
 }
 
+void MemorySemaphore::Lease::take_over(Lease& other) {
+  const MutexLock lock(semaphore_.mutex_);
+  hold(held_ + other.held_);
+  semaphore_.set_held(other, 0);
+}
+
 void MemorySemaphore::Lease::request(std::size_t bytes, std::size_t expected) {
   const MutexLock lock(semaphore_.mutex_);
   if (bytes <= held_) return;

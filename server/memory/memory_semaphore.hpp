@@ -93,6 +93,9 @@ class MemorySemaphore::Lease {
   /// False if the scans' share is full.
   [[nodiscard]] bool adopt(std::size_t bytes);
 
+  /// Takes all that another review's lease holds.
+  void take_over(Lease& other);
+
   void start_job();
   /// After `start_job`: grows to `wanted`. The oldest job settles for `needed`, and waits for that as long as
   /// the context allows.

@@ -416,9 +416,11 @@ SchemaDiff compare_schemas(const Crd& old_crd, const Version& before, const Crd&
   }
   walk.compare(old_root, PruningView::root(after.schema.get(), prunes), top);
   if (after.has_status() && !before.has_status()) walk.add_dropping_of_status(top);
-  if (detail == Detail::losses)
+  if (detail == Detail::losses) {
     std::erase_if(diff.changes, [](const Change& change) { return change.risk != Risk::drops_data; });
-  walk.link_rules();
+  } else {
+    walk.link_rules();
+  }
   return diff;
 }
 

@@ -28,10 +28,11 @@ Value::Value(std::string text) : data_(std::move(text)) {}
 Value::Value(std::string_view text) : data_(std::in_place_type<std::string>, text) {}
 Value::Value(const char* text) : data_(std::in_place_type<std::string>, text) {}
 Value::Value(const Value& other) = default;
-Value::Value(Value&& other) noexcept = default;
 Value& Value::operator=(const Value& other) = default;
-Value& Value::operator=(Value&& other) noexcept = default;
-Value::~Value() = default;
+// Parsing is mostly moves, and GCC would leave std::variant's dispatch as calls of its own.
+[[gnu::flatten]] Value::Value(Value&& other) noexcept = default;
+[[gnu::flatten]] Value& Value::operator=(Value&& other) noexcept = default;
+[[gnu::flatten]] Value::~Value() = default;
 
 Value Value::array(std::vector<Value> items) {
   Value result;

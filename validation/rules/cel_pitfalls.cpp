@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "validation/changes/compare_keywords.hpp"
 #include "validation/document/text.hpp"
+#include "validation/model/keyword_traits.hpp"
 #include "validation/model/shown_lengths.hpp"
 #include "validation/proofs/cel_case_analysis.hpp"
 #include "validation/proofs/cel_reads.hpp"
@@ -136,26 +138,32 @@ const Schema* schema_in(const Crd& crd, const Node& node) {
   return node.edge == Node::Edge::items ? parent->items.get() : parent->additional_properties.get();
 }
 
-/// Whether the same fields are optional or nullable at and below the two schemas, and have the same enums.
-bool has_same_optional_fields(const Schema* before, const Schema* after) {
+/// Whether, at and below the two schemas, the same fields are optional or nullable, and no values are ruled out.
+bool allows_same_cases(const Schema* before, const Schema* after) {
   if (before == nullptr || after == nullptr) return true;
-  return before->required == after->required && before->nullable == after->nullable &&
+  const auto is_stricter = [&](Keyword keyword) {
+    return traits_of(keyword).reads == KeywordTraits::Reads::own_value &&
+           compare_keyword(*before, *after, keyword).has_value();
+  };
+  return has_same_type(*before, *after) && before->required == after->required &&
+         before->nullable == after->nullable &&
          (before->default_value == nullptr) == (after->default_value == nullptr) &&
          std::ranges::equal(before->enumeration, after->enumeration) &&
-         has_same_optional_fields(before->items.get(), after->items.get()) &&
-         has_same_optional_fields(before->additional_properties.get(), after->additional_properties.get()) &&
+         !any_keyword(after->keywords, is_stricter) &&
+         allows_same_cases(before->items.get(), after->items.get()) &&
+         allows_same_cases(before->additional_properties.get(), after->additional_properties.get()) &&
          std::ranges::all_of(before->properties, [&](const Property& property) {
-           return has_same_optional_fields(&property.schema, after->property(property.name));
+           return allows_same_cases(&property.schema, after->property(property.name));
          });
 }
 
-/// Whatever is wrong with such rules is an old fault, which is not worth the webhook's time.
+/// Whatever is wrong with such rules is an old fault, which is not worth the time unless advice is wanted.
 bool has_unchanged_rules(const RuleContext& in, const Node& node) {
-  if (in.options.is_manifest || in.stored == nullptr || in.stored == &in.crd) return false;
+  if (in.options.wants_advice || in.stored == nullptr || in.stored == &in.crd) return false;
   const Schema* stored = schema_in(*in.stored, node);
   return stored != nullptr &&
          std::ranges::equal(stored->cel_rules, node.schema.cel_rules, {}, &CelRule::rule, &CelRule::rule) &&
-         has_same_optional_fields(stored, &node.schema);
+         allows_same_cases(stored, &node.schema);
 }
 
 /// Path::field() of `wanted`, if it is at or below `schema`.

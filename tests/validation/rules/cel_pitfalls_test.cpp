@@ -129,5 +129,17 @@ TEST_CASE("the webhook warns when an update makes a field optional under an old 
   CHECK(pitfalls_in(scenario) == "cel-read-unguarded .spec.a");
 }
 
+TEST_CASE("the webhook warns when an update bounds a field so that an old rule cannot pass") {
+  const auto after_maximum = [](int maximum) {
+    constexpr std::string_view field =
+        "{{type: integer, maximum: {}, x-kubernetes-validations: [{{rule: self > 5}}]}}";
+    Scenario scenario;
+    scenario.update(Example::Part::field, fmt::format(field, 10), fmt::format(field, maximum));
+    return pitfalls_in(scenario);
+  };
+  CHECK(after_maximum(5) == "cel-rule-always-false .spec");
+  CHECK(after_maximum(6).empty());
+}
+
 }  // namespace
 }  // namespace crdgate::test
