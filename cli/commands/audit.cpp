@@ -10,7 +10,7 @@
 
 #include "cli/commands/cluster_flags.hpp"
 #include "cli/commands/installer.hpp"
-#include "cli/input/files.hpp"
+#include "cli/commands/policy_file.hpp"
 #include "cli/report/audit_results.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/progress.hpp"
@@ -127,15 +127,19 @@ class Auditor {
       return analyze_with(analysis);
     };
     const auto identity_of = [](const Finding& finding) {
-      return std::tuple(finding.rule, finding.severity, finding.version, finding.field, finding.harmed_count);
+      std::set<std::string> objects;
+      for (const HarmedObject& object : finding.objects) objects.insert(object.qualified_name());
+      return std::tuple(finding.rule, finding.severity, finding.version, finding.field, finding.harmed_count,
+                        std::move(objects));
     };
     std::set<decltype(identity_of(Finding()))> present;
     for (const Finding& finding : on(analysis_.cluster).findings) present.insert(identity_of(finding));
     Verdict upgraded = on(options_.kube_version);
     for (Finding& finding : upgraded.findings) {
-      if (!present.contains(identity_of(finding)))
-        finding.message =
-            fmt::format("after the upgrade to {}: {}", options_.kube_version->str(), finding.message);
+      if (present.contains(identity_of(finding))) continue;
+      finding.follows_upgrade = true;
+      finding.message =
+          fmt::format("after the upgrade to {}: {}", options_.kube_version->str(), finding.message);
     }
     return upgraded;
   }
@@ -180,7 +184,10 @@ class Auditor {
     ListStatus status;
     append(audited.verdict, verdict_by([&](AnalysisOptions analysis) {
              analysis.objects = &store;
-             return analyze_stored_objects(crd, analysis, status);
+             ListStatus of_this_read;
+             Verdict verdict = analyze_stored_objects(crd, analysis, of_this_read);
+             if (status.complete()) status = std::move(of_this_read);
+             return verdict;
            }));
     if (status.outcome == ListStatus::Outcome::not_allowed) {
       audited.unchecked.emplace_back("its objects were not read: listing them is not allowed (403)");
@@ -222,8 +229,8 @@ Results results_of(ClusterAudit audit) {
 }  // namespace
 
 ExitStatus run_audit(const AuditOptions& options) {
-  const std::string policy_text = options.policy_file.empty() ? "" : read_file(options.policy_file);
-  Policy policy = parse_policy_file(policy_text, options.policy_file);
+  const PolicyFile policy_file(options.policy_file);
+  Policy policy = policy_file.policy;
   // A waiver that was added with kubectl is not in the manifest that a new cluster gets.
   if (options.emit_policy) policy.waivers = false;
 
@@ -231,7 +238,7 @@ ExitStatus run_audit(const AuditOptions& options) {
   if (options.emit_policy) {
     const Results results{.input_errors = input_errors_of(audit)};
     std::fputs(input_errors_text(results, false).c_str(), stderr);
-    write_stdout(policy_exempting(audit, policy_text, results.input_errors));
+    write_stdout(policy_exempting(audit, policy_file.text, results.input_errors));
     return exit_status_of(results, options.report);
   }
   if (options.report.format == ReportFormat::text) {

@@ -19,6 +19,7 @@
 #include "validation/document/text.hpp"
 #include "validation/rules/bundles.hpp"
 #include "validation/rules/helm.hpp"
+#include "validation/verdict/settle.hpp"
 
 namespace crdgate {
 namespace {
@@ -63,6 +64,20 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
   }
 }
 
+/// No cluster gets them, so their omission is all that is reported.
+void add_omitted_crds(Manifests omitted, const AnalysisOptions& analysis_options, Results& results) {
+  results.take_sources_and_errors(omitted);
+  for (const CrdManifest& manifest : omitted.crds) {
+    FindingSink sink(manifest.crd.name);
+    flag_omission_from(manifest.omitted_by, manifest.crd, sink);
+    Request request = request_for(manifest);
+    request.origin.file = portable_path(results.path_of(manifest.file));
+    results.checked.push_back({.name = std::string(manifest.crd.name),
+                               .file = manifest.file,
+                               .verdict = settle(sink.take(), request, {analysis_options, false})});
+  }
+}
+
 /// `--crds` may name a folder inside the inputs, whose CRDs are then not judged either.
 void leave_out_schemas(Manifests& manifests, const Manifests& schemas) {
   const auto real_path = [](const Manifests& from, const CrdManifest& manifest) {
@@ -92,11 +107,14 @@ Results check_inputs(const CheckOptions& options, const Policy& policy) {
     leave_out_schemas(manifests, schemas.emplace(read_schema_manifests(options.crd_paths, input_options)));
   }
 
+  Manifests omitted = options.render.enabled ? read_omitted_crds(manifests, input_options) : Manifests();
+
   Results results;
   results.note_skipped_files(manifests);
   results.take_sources_and_errors(manifests);
   if (schemas) results.take_sources_and_errors(*schemas);
   check_crds(manifests, analysis_options, results);
+  add_omitted_crds(std::move(omitted), analysis_options, results);
   check_resources(manifests, {schemas ? &*schemas : nullptr, cluster ? &*cluster : nullptr}, analysis_options,
                   results);
   // A wrong path must not look like a pass.

@@ -202,7 +202,8 @@ ExitStatus run_diff(const DiffOptions& options) {
   const Policy& policy = policy_file.policy;
   InputOptions input = options.input_options(policy);
   input.finds_unrendered = true;
-  OldAndNew sides = read_old_and_new(options, input);
+  // Freeing both sides would be a tenth of the run, and the process ends with this command.
+  static OldAndNew& sides = *new OldAndNew(read_old_and_new(options, input));
   Manifests stored = read_exported_objects(options.object_paths, sides.before.crds);
   Results results{.input_errors = unrendered_changes(sides.before, sides.after),
                   .notes = std::move(sides.notes)};

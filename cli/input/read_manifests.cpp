@@ -127,6 +127,24 @@ Manifests read_manifests(std::span<const std::string> paths, const InputOptions&
   return manifests;
 }
 
+Manifests read_omitted_crds(const Manifests& rendered, InputOptions options) {
+  std::set<std::string_view> names;
+  std::set<std::string> folders;
+  for (const CrdManifest& manifest : rendered.crds) {
+    names.insert(manifest.crd.name);
+    const auto source = rendered.sources.find(manifest.file);
+    if (source != rendered.sources.end() && !source->second.path.empty() &&
+        manifest.chart_folder == ChartFolder::none)
+      folders.insert(portable_path(std::filesystem::path(source->second.path) / ".."));
+  }
+  options.render.enabled = false;
+  Manifests beside = read_manifests(std::vector(folders.begin(), folders.end()), options);
+  std::erase_if(beside.crds, [&](const CrdManifest& manifest) {
+    return manifest.omitted_by.empty() || names.contains(manifest.crd.name);
+  });
+  return {.crds = std::move(beside.crds), .sources = std::move(beside.sources)};
+}
+
 void require_a_crd(Manifests& manifests, std::span<const std::string> paths) {
   if (!manifests.crds.empty() || !manifests.complete ||
       std::ranges::any_of(manifests.objects, &ObjectManifest::hides_a_crd))

@@ -11,6 +11,9 @@ namespace crdgate {
 /// rest. Below a folder, Kustomize patches and Helm templates are skipped.
 Manifests read_manifests(std::span<const std::string> paths, const InputOptions& options);
 
+/// The CRDs that lie beside those of a rendered kustomization, and that no kustomization takes.
+Manifests read_omitted_crds(const Manifests& rendered, InputOptions options);
+
 /// Adds an error if there is no CRD and no error yet: a wrong path must not look like a pass.
 void require_a_crd(Manifests& manifests, std::span<const std::string> paths);
 

@@ -90,13 +90,19 @@ class AuditWriter {
   }
 
   void summary() {
+    std::size_t denied = 0;
     std::size_t warned = 0;
     std::size_t unchecked = 0;
     std::size_t exempted = 0;
     for (const AuditedCrd& crd : audit_.crds) {
       const bool has_warning =
           std::ranges::count(crd.verdict.findings, Severity::warning, &Finding::severity) > 0;
-      denied_ += crd.verdict.denies() ? 1 : 0;
+      for (const Finding& finding : crd.verdict.findings) {
+        after_upgrade_ += finding.follows_upgrade ? 1 : 0;
+        has_error_today_ =
+            has_error_today_ || (finding.severity == Severity::error && !finding.follows_upgrade);
+      }
+      denied += crd.verdict.denies() ? 1 : 0;
       unchecked += !crd.verdict.denies() && !crd.unchecked.empty() ? 1 : 0;
       warned += !crd.verdict.denies() && crd.unchecked.empty() && has_warning ? 1 : 0;
       exempted += crd.verdict.suppressions.size();
@@ -107,10 +113,10 @@ class AuditWriter {
                                         cluster.release ? ", Kubernetes " + cluster.release->str() : "")));
     if (cluster.checked_for) line("Checked for Kubernetes {}.", cluster.checked_for->str());
     if (const std::string note = note_on_release(cluster.newest_named()); !note.empty()) line("{}.", note);
-    line("{:>6} with errors{}", denied_, denied_ > 0 ? ", which would be denied if installed again" : "");
+    line("{:>6} with errors{}", denied, denied > 0 ? ", which would be denied if installed again" : "");
     if (unchecked > 0) line("{:>6} not fully checked", unchecked);
     line("{:>6} with warnings only", warned);
-    line("{:>6} clean", audit_.crds.size() - denied_ - unchecked - warned);
+    line("{:>6} clean", audit_.crds.size() - denied - unchecked - warned);
     if (exempted > 0) line("{} exempted or waived; --show-info shows which.", count_of(exempted, "finding"));
     line("{}", audit_.scanned_objects ? "Stored objects were checked too."
                                       : "Stored objects were not read; --scan-objects checks them.");
@@ -161,7 +167,8 @@ class AuditWriter {
     std::set<std::string_view> left_in;
     std::size_t left = 0;
     for (const Finding* one : run) {
-      if (!fold_ || one == run.front() || (is_urgent && shown[one->crd] < names_shown)) {
+      if (!fold_ || one == run.front() ||
+          ((is_urgent || one->follows_upgrade) && shown[one->crd] < names_shown)) {
         ++shown[one->crd];
         finding(*one);
       } else {
@@ -190,10 +197,15 @@ class AuditWriter {
   }
 
   void next_steps() {
-    if (folded_ || denied_ > 0) line("");
+    if (folded_ || has_error_today_ || after_upgrade_ > 0) line("");
     if (folded_) line("--no-fold shows what was left out, and `crdgate rules RULE` explains a rule.");
-    if (denied_ > 0) {
-      line("The errors never block an update of these CRDs, but would block a restore or a new cluster.");
+    if (after_upgrade_ > 0) {
+      line("The upgrade to {} brings {}. Correct those before you upgrade the cluster.",
+           audit_.cluster.checked_for->str(), count_of(after_upgrade_, "finding"));
+    }
+    if (has_error_today_) {
+      line("The {}errors never block an update of these CRDs, but would block a restore or a new cluster.",
+           after_upgrade_ > 0 ? "other " : "");
       line("`crdgate audit --emit-policy` prints exemptions that allow them.");
     }
   }
@@ -201,7 +213,8 @@ class AuditWriter {
   const ClusterAudit& audit_;
   bool fold_;
   Paint paint_;
-  std::size_t denied_ = 0;
+  std::size_t after_upgrade_ = 0;
+  bool has_error_today_ = false;
   bool folded_ = false;
   std::string text_;
 };

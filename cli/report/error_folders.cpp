@@ -20,6 +20,7 @@ constexpr std::size_t most_folders_named = 3;
 struct FolderTally {
   std::size_t errors = 0;
   std::size_t crds = 0;
+  std::size_t samples = 0;
 };
 
 /// What lies at and below each folder.
@@ -32,6 +33,7 @@ class FolderTallies {
       for_each_above(portable_path(file), [&](FolderTally& tally) {
         tally.errors += more.errors;
         tally.crds += more.crds;
+        tally.samples += more.samples;
       });
   }
 
@@ -43,6 +45,8 @@ class FolderTallies {
     std::pair<std::string, std::size_t> best;
     for (const auto& [folder, tally] : by_folder_) {
       if (tally.errors < least || tally.crds + crds_taken_ == total_.crds) continue;
+      // Where nearly all samples are right, the few that are not are worth correcting.
+      if (tally.samples > 10 * tally.errors) continue;
       const bool is_deeper = !best.first.empty() && is_at_or_below(folder, best.first);
       // A subfolder stands for its parent only if it has nearly all of the errors there.
       if (is_deeper ? tally.errors * 10 >= best.second * 9 : tally.errors > best.second)
@@ -54,6 +58,7 @@ class FolderTallies {
     for_each_above(best.first, [&](FolderTally& tally) {
       tally.errors -= taken.errors;
       tally.crds -= taken.crds;
+      tally.samples -= taken.samples;
     });
     std::erase_if(by_folder_, [&](const auto& entry) { return is_at_or_below(entry.first, best.first); });
     return best;
@@ -80,7 +85,7 @@ void note_folders_with_errors(Results& results) {
   for (const Checked& checked : results.checked) {
     const auto errors = std::ranges::count(checked.verdict.findings, Severity::error, &Finding::severity);
     tallies.add(results.path_of(checked.file),
-                {static_cast<std::size_t>(errors), checked.is_sample ? 0U : 1U});
+                {static_cast<std::size_t>(errors), checked.is_sample ? 0U : 1U, checked.is_sample ? 1U : 0U});
   }
   const std::size_t total = tallies.total().errors;
   std::vector<std::string> folders;

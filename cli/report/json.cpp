@@ -76,6 +76,7 @@ void write_harmed_object(JsonWriter& json, const HarmedObject& object) {
 
 void write_finding(JsonWriter& json, const Checked& checked, const Finding& finding) {
   json.begin_object();
+  if (finding.follows_upgrade) json.flag("afterUpgrade");
   json.member("category", name_of(finding.rule->category));
   json.member("column", finding.position.column);
   json.member("crd", finding.crd);

@@ -58,7 +58,9 @@ ExitStatus print_report(Results results, const ReportOptions& options) {
     sort_for_report(findings);
   }
 
-  std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);
+  // GitHub gets them as annotations, and would take a line that starts with a file's name for a command.
+  if (options.format != ReportFormat::github)
+    std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);
   switch (options.format) {
     case ReportFormat::text: write_stdout(text_report(results, options, supports_colour(stdout))); break;
     case ReportFormat::json: print_json_report(results); break;

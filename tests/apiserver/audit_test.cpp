@@ -1,5 +1,7 @@
 // What crdgate reads from a real cluster: stored objects, installed names, and the audits.
 
+#include <map>
+
 #include <fmt/format.h>
 
 #include "cluster/store/cluster_store.hpp"
@@ -334,6 +336,27 @@ TEST_CASE("an audit for a later release says what the upgrade would break, in CR
   CHECK(cluster["server"].text() == control_plane().client().server());
   CHECK(cluster["kubeVersion"].text() == control_plane().release().str());
   CHECK(cluster["checkedFor"].text() == "1.36");
+}
+
+TEST_CASE("an audit for a later release tells apart two faults of one field") {
+  Definition crd{.name = "meters.sooner.test", .size = "{type: integer, format: int32}"};
+  crd.install();
+  for (const char* rest : {"{name: today}, size: -1", "{name: later}, size: 3000000000"})
+    control_plane().create(fmt::format("{{apiVersion: sooner.test/v1, kind: Meter, metadata: {}}}", rest));
+  crd.size = "{type: integer, format: int32, minimum: 0}";
+  REQUIRE(crd.update() == "");
+
+  const Command flags{"--group", "sooner.test", "--scan-objects", "--kube-version", "1.36"};
+  CHECK_THAT(audit(flags).out, has_text("The upgrade to 1.36 brings 1 finding."));
+  Command as_json = flags;
+  as_json.push_back("--output=json");
+  const Value report = parse_json(audit(as_json).out);
+  std::map<std::string_view, bool> follows_upgrade;
+  for (const Value& finding : report["findings"].items()) {
+    for (const Value& object : finding["objects"].items())
+      follows_upgrade[object["name"].text()] = finding["afterUpgrade"].boolean();
+  }
+  CHECK(follows_upgrade == decltype(follows_upgrade){{"later", true}, {"today", false}});
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/cli/project.hpp"
 #include "tests/support/widgets.hpp"
 #include "validation/model/example_crd.hpp"
@@ -211,6 +213,31 @@ TEST_CASE("errors that gather in a folder are named, with the flag that leaves i
   CHECK(run({"sh", "-c", "\"$0\" check . " + flags, crdgate_program()}, {.folder = project.path()}).ok());
   // Leaving out every CRD would help nobody.
   CHECK_THAT(project.crdgate({"check", "test"}).out, !has_text("--exclude"));
+}
+
+TEST_CASE("a folder in which nearly all samples are right is not offered for exclusion") {
+  const Project project;
+  project.write("config/crd.yaml", crd_of_examples);
+  const auto samples = [](std::string_view version, int count) {
+    std::string text;
+    for (int i = 0; i < count; ++i)
+      text += fmt::format("---\n{{apiVersion: example.com/{}, kind: Widget, metadata: {{name: w{}}}}}\n",
+                          version, i);
+    return text;
+  };
+  project.write("examples/bad.yaml", samples("v9", 5));
+  CHECK_THAT(project.crdgate({"check", "."}).out, has_text("--exclude"));
+  project.write("examples/good.yaml", samples("v1", 50));
+  CHECK_THAT(project.crdgate({"check", "."}).out, !has_text("--exclude"));
+}
+
+TEST_CASE("a file's name never starts a line that GitHub reads") {
+  const Project project;
+  project.write("::warning::a.yaml", "apiVersion: [");
+  const Outcome outcome = project.crdgate({"check", "-o", "github", "::warning::a.yaml"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.out, has_text("::error file=%3A%3Awarning%3A%3Aa.yaml,"));
+  CHECK_THAT(outcome.out + outcome.err, !has_text("::warning::"));
 }
 
 TEST_CASE("a later release than crdgate knows is checked as the newest, with a note") {

@@ -29,6 +29,18 @@ TEST_CASE("a CRD that its kustomization omits is a warning, unless another one t
   CHECK(faults().empty());
 }
 
+TEST_CASE("a rendered kustomization is told of the CRD that it omits, and of nothing else in that") {
+  const Repository repository;
+  repository.write("crd/bases/widgets.yaml", with(widgets, "storage: true", "storage: false"));
+  repository.write("crd/bases/gadgets.yaml", gadgets());
+  repository.write("crd/kustomization.yaml", "resources: [bases/gadgets.yaml]");
+  const auto faults = [&] { return faults_in(repository.render({"check", "crd", "-o", "json"})); };
+  CHECK(faults() == Lines{"crd-not-in-kustomization"});
+  repository.write("crd/bases/widgets.yaml", widgets);
+  repository.write("crd/kustomization.yaml", "resources: [bases/gadgets.yaml, bases/widgets.yaml]");
+  CHECK(faults().empty());
+}
+
 TEST_CASE("diff reports an omitted CRD only when the omission is new") {
   const Project project;
   for (const std::string side : {"old", "new"}) {
@@ -72,6 +84,7 @@ TEST_CASE("a role's resource is flagged only if it is nearly a plural that the r
   };
   for (const char* resources : {"policys", "policy/status", "Policies", "polices"})
     CHECK(faults_with("example.com", resources) == Lines{"role-plural-misspelt .rules[*].resources"});
+  CHECK(faults_with("example.com", "policies.example.com").size() == 1);
   for (const char* resources : {"policies/status", "'*'", "gizmos", "policy, policies"})
     CHECK(faults_with("example.com", resources).empty());
   CHECK(faults_with("example.org", "policys").empty());
@@ -92,6 +105,21 @@ TEST_CASE("a Certificate may yet get its namespace and its prefix from an instal
   CHECK(faults_with("name: app-serving").empty());
   CHECK(faults_with("name: serving, namespace: system").empty());
   CHECK(project.check(crd).out == "No findings in 1 CRD.\n");
+}
+
+TEST_CASE("a Certificate's name needs a namespace, unless it is a placeholder") {
+  const Project project;
+  const auto faults_with = [&](std::string_view name, std::string_view beside = "") {
+    const std::string annotated =
+        fmt::format("metadata:\n  annotations: {{cert-manager.io/inject-ca-from: '{}'}}\n", name);
+    return faults_in(project.check(with(valid_crd, "metadata:\n", annotated).append(beside), {"-o", "json"}));
+  };
+  CHECK(faults_with("serving") == Lines{"certificate-missing metadata.annotations"});
+  CHECK(faults_with("ops/serving").empty());
+  for (const char* name : {"${NAMESPACE}/serving", "CERTIFICATE_NAMESPACE/CERTIFICATE_NAME", "$(NAME)"}) {
+    CHECK(faults_with(name, "---\n{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: a}}")
+              .empty());
+  }
 }
 
 TEST_CASE("a values file may have a comma and a quote in its name") {

@@ -62,6 +62,22 @@ std::vector<Document> read_yaml(std::string_view text, const DocumentLimits& lim
   return documents;
 }
 
+/// Whether a line is no YAML even with a word in place of each template action, as prose with a colon is not.
+bool is_malformed_without_actions(std::string_view line) {
+  std::string rendered;
+  for (auto opening = line.find("{{"); opening != std::string_view::npos; opening = line.find("{{")) {
+    rendered.append(line.substr(0, opening)).append("x");
+    line.remove_prefix(std::min(line.find("}}", opening), line.size() - 2) + 2);
+  }
+  try {
+    Extent copied;
+    compose_yaml(rendered.append(line), 0, {}, copied);
+    return false;
+  } catch (const ParseError&) {
+    return true;
+  }
+}
+
 /// The template action that broke the YAML: one on the line of the error, one that starts the line before it,
 /// or a comment further up.
 std::optional<Position> template_action(std::string_view text, Position fault) {
@@ -71,8 +87,9 @@ std::optional<Position> template_action(std::string_view text, Position fault) {
     const std::string_view line = lines[number - 1];
     const std::string_view content = trim(line);
     const auto opening = line.find("{{");
-    if ((distance == 0 && opening != std::string_view::npos) ||
-        (distance == 1 && content.starts_with("{{")) || content.starts_with("{{/*") ||
+    const bool is_on_line = distance == 0 && opening != std::string_view::npos &&
+                            (content.starts_with("{{") || !is_malformed_without_actions(content));
+    if (is_on_line || (distance == 1 && content.starts_with("{{")) || content.starts_with("{{/*") ||
         content.starts_with("{{- /*")) {
       return Position{number, static_cast<std::uint32_t>(count_code_points(line.substr(0, opening))) + 1};
     }

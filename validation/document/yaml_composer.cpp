@@ -27,7 +27,7 @@ constexpr Extent max_copied{.values = 1'000'000, .text_bytes = std::size_t{64} <
 constexpr std::size_t max_yaml_warnings = 1000;
 constexpr std::string_view standard_tag = "tag:yaml.org,2002:";
 
-enum class NodeRole { key, item, other };
+enum class NodeRole { key, item, file_mode, other };
 
 void add(std::vector<YamlWarning>& yaml_warnings, YamlWarning yaml_warning) {
   if (yaml_warnings.size() < max_yaml_warnings) yaml_warnings.push_back(std::move(yaml_warning));
@@ -36,6 +36,7 @@ void add(std::vector<YamlWarning>& yaml_warnings, YamlWarning yaml_warning) {
 /// Whether kubectl reads the number differently from how it looks: 010 as 8, or the version 1.10 as 1.1.
 bool changes_when_parsed(std::string_view text, const Value& number, NodeRole role) {
   if (role == NodeRole::key) return key_from(number) != text;
+  if (role == NodeRole::file_mode && number.is_integer()) return false;
   if (text.starts_with('-')) text.remove_prefix(1);
   if (text.size() > 1 && text[0] == '0' && std::isdigit(static_cast<unsigned char>(text[1])) != 0) {
     return true;
@@ -221,7 +222,10 @@ class Composer {
       } else {
         Member member{key(depth)};
         events_.next();
-        member.value = node(depth, NodeRole::other);
+        // Kubernetes' own examples write a volume's permissions in octal.
+        const std::string_view name = member.key;
+        member.value =
+            node(depth, name == "mode" || name == "defaultMode" ? NodeRole::file_mode : NodeRole::other);
         member.value.position = position;
         members_.push_back(std::move(member));
       }

@@ -147,6 +147,8 @@ struct Finding {
   bool is_suppressed = false;
   /// It breaks nothing of the release that the request names.
   bool is_unreleased = false;
+  /// In an audit for a later release: the cluster's present release does not have it.
+  bool follows_upgrade = false;
   /// In an author's check: the change was not proved harmless, and no example of its harm was found.
   bool is_undecided = false;
   /// For a finding about an update or a deletion.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/format.h>
-
 #include "validation/document/text.hpp"
 #include "validation/formats/fixed_pattern.hpp"
 
@@ -34,7 +32,7 @@ class PatternParser {
   static constexpr int deepest_group = 64;
 
   bool take(std::string_view text) {
-    if (!rest_.starts_with(text)) return false;
+    if (!rest_.starts_with(text.front()) || !rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
     return true;
   }
@@ -59,7 +57,7 @@ class PatternParser {
       if (take("|")) {
         node.parts.emplace_back();
       } else if (auto part = atom(flags, depth)) {
-        node.parts.back().parts.push_back(with_repeat(std::move(*part)));
+        add_with_repeat(std::move(*part), node.parts.back().parts);
       }
     }
     return node;
@@ -77,10 +75,11 @@ class PatternParser {
     if (first == '[') skip_class();
     if (first == '\\') skip_escape();
     if (is_opaque_) return PatternNode{.kind = Kind::opaque, .min = 1};
-    return PatternNode{.kind = Kind::character,
-                       .character = fmt::format("{}{}{}", flags.ignores_case ? "(?i)" : "",
-                                                flags.dot_matches_newline ? "(?s)" : "",
-                                                start.substr(0, start.size() - rest_.size()))};
+    PatternNode node{.kind = Kind::character};
+    if (flags.ignores_case) node.character += "(?i)";
+    if (flags.dot_matches_newline) node.character += "(?s)";
+    node.character += start.substr(0, start.size() - rest_.size());
+    return node;
   }
 
   /// Nothing for a group that only sets flags.
@@ -169,13 +168,13 @@ class PatternParser {
     return repeat;
   }
 
-  PatternNode with_repeat(PatternNode part) {
+  void add_with_repeat(PatternNode&& part, std::vector<PatternNode>& sequence) {
     std::optional<PatternNode> repeat = take_repeat();
-    if (!repeat) return part;
+    if (!repeat) return sequence.push_back(std::move(part));
     // A lazy repeat matches the same strings.
     take("?");
     repeat->parts.push_back(std::move(part));
-    return std::move(*repeat);
+    sequence.push_back(std::move(*repeat));
   }
 
   std::string_view rest_;

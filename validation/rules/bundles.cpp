@@ -127,7 +127,7 @@ constexpr Rule certificate_missing{
     "certificate-missing",
     Category::defect,
     Severity::warning,
-    "The inputs have Certificates, but not the one that a CRD's `cert-manager.io/inject-ca-from` names.",
+    "A CRD's `cert-manager.io/inject-ca-from` has no namespace, or names none of the inputs' Certificates.",
     "No CA is injected into the CRD, so every conversion fails with an unknown authority.",
     {.part = Part::following_text,
      .bad = R"(
@@ -207,7 +207,7 @@ const Crd* crd_meant_by_role(const Value& rule, std::string_view resource, std::
     if (std::ranges::count(rule["apiGroups"].items(), crd->group, &Value::text) == 0) continue;
     const std::string& plural = crd->names.plural;
     if (resource == plural) return nullptr;
-    const bool is_near = is_one_slip_from(resource, plural) ||
+    const bool is_near = is_one_slip_from(resource, plural) || resource == crd->name ||
                          without_plural_ending(resource) == without_plural_ending(plural);
     if (is_near && std::ranges::count(rule["resources"].items(), std::string_view(plural), &Value::text) == 0)
       meant = crd;
@@ -281,7 +281,20 @@ void check_role(const Value& object, std::span<const Crd* const> crds, FindingSi
 void check_ca_injection(const Crd& crd, std::span<const Value* const> certificates, FindingSink& sink) {
   const Value& annotation = crd.metadata()["annotations"]["cert-manager.io/inject-ca-from"];
   const std::vector<std::string_view> parts = split(annotation.text(), '/');
-  if (certificates.empty() || annotation.text().empty()) return;
+  // No name has a capital or one of these signs, so an installer has yet to fill it in.
+  const bool is_placeholder = annotation.text().find_first_of("${%") != std::string_view::npos ||
+                              lower_case(annotation.text()) != annotation.text();
+  if (annotation.text().empty() || is_placeholder) return;
+  const Location place{"metadata.annotations", annotation.position};
+  const std::string fix = "Name the conversion webhook's Certificate, as NAMESPACE/NAME.";
+  if (parts.size() == 1) {
+    sink.add(
+        certificate_missing, place,
+        fmt::format("cert-manager.io/inject-ca-from names {}, with no namespace", quote(annotation.text())),
+        fix);
+    return;
+  }
+  if (certificates.empty()) return;
   std::vector<std::string> names;
   for (const Value* certificate : certificates) {
     const std::string_view name = (*certificate)["metadata"]["name"].text();
@@ -295,10 +308,10 @@ void check_ca_injection(const Crd& crd, std::span<const Value* const> certificat
     names.push_back(quote(fmt::format("{}/{}", in_namespace, name)));
   }
   sink.add(
-      certificate_missing, {"metadata.annotations", annotation.position},
+      certificate_missing, place,
       fmt::format("cert-manager.io/inject-ca-from names {}, but the Certificates among the inputs are {}",
                   quote(annotation.text()), list_some(names, 3)),
-      "Name the conversion webhook's Certificate, as NAMESPACE/NAME.");
+      fix);
 }
 
 void flag_helm_release_size(const Crd& crd, FindingSink& sink) {

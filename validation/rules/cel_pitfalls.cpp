@@ -138,7 +138,8 @@ const Schema* schema_in(const Crd& crd, const Node& node) {
   return node.edge == Node::Edge::items ? parent->items.get() : parent->additional_properties.get();
 }
 
-/// Whether, at and below the two schemas, the same fields are optional or nullable, and no values are ruled out.
+/// Whether, at and below the two schemas, the same fields are optional or nullable, and no values are ruled
+/// out.
 bool allows_same_cases(const Schema* before, const Schema* after) {
   if (before == nullptr || after == nullptr) return true;
   const auto is_stricter = [&](Keyword keyword) {

@@ -114,6 +114,9 @@ void report_unknown(RuleContext& in, const DecodingFault& fault, Location place)
   } else if (!fault.belongs_at.empty()) {
     subject = fmt::format("{} is indented one level too far", quote(fault.key));
     fix = fmt::format("Move it out, with all that is below it, so that it is {}.", fault.belongs_at);
+  } else if (fault.may_be_misindented) {
+    fix = (fault.hint.empty() ? "" : fix + " ") +
+          "If it is a field, check its indentation: a field goes directly under properties.";
   }
   if (fault.unreported) {
     in.flag(unknown_field_dropped, std::move(place), subject + "; here the API server drops it in silence",
@@ -186,16 +189,22 @@ void check_condition_times(RuleContext& in) {
   }
 }
 
+std::string fix_for_wrong_type(const DecodingFault& fault) {
+  if (fault.may_be_misindented)
+    return "If it is the keyword, check its indentation: a keyword goes beside properties, not under it.";
+  const bool wants_text = fault.hint.find("string") != std::string_view::npos;
+  return fmt::format("Write it as {}{}.", fault.hint,
+                     wants_text ? ", with quotes around a word such as yes or a number" : "");
+}
+
 void check_decoding(RuleContext& in) {
   check_condition_times(in);
   for (const DecodingFault& fault : in.crd.decoding_faults) {
     Location place{fault.field, fault.position, fault.version};
     if (fault.kind == DecodingFault::Kind::wrong_type) {
-      const bool wants_text = fault.hint.find("string") != std::string_view::npos;
       in.flag(wrong_type, std::move(place),
               fmt::format("{} must be {}, but has {}", quote(fault.key), fault.hint, describe(fault.found)),
-              fmt::format("Write it as {}{}.", fault.hint,
-                          wants_text ? ", with quotes around a word such as yes or a number" : ""));
+              fix_for_wrong_type(fault));
     } else if (in.options.is_manifest) {
       // What an API server has passed on is known to it, so it is only newer than crdgate.
       report_unknown(in, fault, std::move(place));

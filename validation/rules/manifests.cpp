@@ -69,6 +69,13 @@ std::string fix_for_name(const Violation& violation) {
   return "Use at most 253 lower-case letters, digits, hyphens and dots, with a letter or a digit at each end.";
 }
 
+std::string fix_for_undeclared(std::string_view field, const Value& value) {
+  if (field.starts_with(".metadata."))
+    return "Correct its name or its indentation: no schema can add a field to metadata.";
+  return value.is_null() ? "Remove it, or declare it in the schema."
+                         : "Correct its name, or declare it in the schema.";
+}
+
 }  // namespace
 
 void check_yaml_warnings(std::span<const YamlWarning> yaml_warnings, FindingSink& sink) {
@@ -100,8 +107,7 @@ void check_sample(RuleContext& in, Value resource, const Value* stored) {
             : fmt::format(
                   "{} has a field that the CRD does not declare, so kubectl refuses it, or the field is lost",
                   subject),
-        dropped.is_null() ? "Remove it, or declare it in the schema."
-                          : "Correct its name, or declare it in the schema.");
+        fix_for_undeclared(path.str(), dropped));
   };
   const WriteResult validation = write_object(
       {.kind = stored != nullptr ? WriteKind::update : WriteKind::create,

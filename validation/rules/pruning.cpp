@@ -20,7 +20,8 @@ constexpr Rule object_prunes_everything{
     "An object declares no fields and does not preserve unknown ones.",
     "Whatever is written into it is stored as `{}`. "
     "That silently loses free-form values or a template's `metadata`. A marker is not flagged: "
-    "a member of a union, or a field that a rule or a combinator tests for. "
+    "a member of a union, one of several optional objects, or a field that a rule or a combinator tests for. "
+    "Nor is the empty `spec` or `status` that kubebuilder scaffolds. "
     "Preserving unknown fields on a parent does not apply to it.",
     {.bad = "type: object", .good = R"(
 type: object
@@ -104,6 +105,22 @@ void check_status(RuleContext& in, const Version& version) {
   }
 }
 
+/// Whether an object below `spec` holds nothing but optional objects, as `auth: {insecure, tls}` does.
+bool is_choice_of_objects(const Node& node) {
+  const Schema& s = node.schema;
+  return !node.is_root() && !node.parent->is_root() && s.properties.size() > 1 && s.required.empty() &&
+         std::ranges::all_of(s.properties, [](const Property& one) { return one.schema.type == "object"; });
+}
+
+/// controller-gen writes it for a Go struct that has no fields yet, so the controller has nothing to lose.
+bool is_empty_scaffold(const Crd& crd, const Node& node) {
+  const std::string_view text = node.schema.description;
+  return node.edge == Node::Edge::property && node.parent->is_root() &&
+         !crd.annotation("controller-gen.kubebuilder.io/version").empty() &&
+         (text.find("defines the observed state of") != std::string_view::npos ||
+          text.find("defines the desired state of") != std::string_view::npos);
+}
+
 /// Whether the field means something by being there, as `gzip: {}` does.
 bool is_marker(const Node& node, WorkMeter& meter) {
   if (node.edge != Node::Edge::property) return false;
@@ -119,7 +136,8 @@ bool is_marker(const Node& node, WorkMeter& meter) {
   if (parent.properties.size() > widest_union) return false;
   meter.spend(parent.properties.size() + parent.cel_rules.size());
   return parent.bounds->property_count.max == 1 || std::ranges::any_of(parent.properties, chooses_it) ||
-         combinator_names(parent, to_field) || std::ranges::any_of(parent.cel_rules, tests_it);
+         is_choice_of_objects(*node.parent) || combinator_names(parent, to_field) ||
+         std::ranges::any_of(parent.cel_rules, tests_it);
 }
 
 void check_contents_kept(RuleContext& in, const Node& node) {
@@ -134,7 +152,7 @@ void check_contents_kept(RuleContext& in, const Node& node) {
         object_prunes_everything, node.place(Keyword::additional_properties),
         "additionalProperties: true keeps only one level, so any object nested in this one is stored as {}",
         fix + " instead.");
-  } else if (!node.pruning->other_members() && !s.embedded_resource &&
+  } else if (!node.pruning->other_members() && !s.embedded_resource && !is_empty_scaffold(in.crd, node) &&
              (node.name == "metadata" || !is_marker(node, in.meter))) {
     in.flag(object_prunes_everything, node.place(),
             "the object declares no fields, so whatever is written into it is dropped",

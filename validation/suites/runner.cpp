@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "validation/document/text.hpp"
+#include "validation/impact/version_use.hpp"
 #include "validation/objects/write.hpp"
 #include "validation/suites/json_patch.hpp"
 #include "validation/suites/object_diff.hpp"
@@ -103,9 +104,9 @@ class SuiteRunner::Run {
   static std::string_view version_for(const Crd& crd, const Suite& suite, const SuiteTest& test) {
     if (!suite.version.empty()) return suite.version;
     if (crd.versions.size() == 1) return crd.versions.front().name;
-    const std::string_view api_version = test.initial["apiVersion"].text();
-    if (api_version.empty()) end_unchecked("the CRD has several versions; give the suite a version");
-    return api_version.substr(api_version.rfind('/') + 1);
+    const Value& api_version = test.initial["apiVersion"];
+    if (api_version.text().empty()) end_unchecked("the CRD has several versions; give the suite a version");
+    return version_of(api_version);
   }
 
   const Version& version() const { return crd_.versions.front(); }

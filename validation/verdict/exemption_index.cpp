@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "validation/verdict/path_patterns.hpp"
 #include "validation/verdict/policy.hpp"
 
 namespace crdgate {
@@ -38,7 +39,7 @@ std::vector<std::size_t> ExemptionIndex::candidates(const Finding& finding, std:
   add("");
   if (!finding.fingerprint.empty()) add(finding.fingerprint);
   add(finding.crd);
-  const std::string rooted = std::string(file.starts_with('/') ? "" : "/").append(file);
+  const std::string rooted = rooted_path(file);
   for (std::string_view path = rooted; !path.empty(); path = path.substr(0, path.rfind('/'))) add(path);
   std::ranges::sort(places);
   return places;

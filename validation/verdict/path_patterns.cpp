@@ -22,16 +22,20 @@ bool matches_file(std::string pattern, const std::string& path) {
 
 }  // namespace
 
+std::string rooted_path(std::string_view path) {
+  return std::string(path.starts_with('/') ? "" : "/").append(path);
+}
+
 bool matches_any_file(std::span<const std::string> patterns, std::string_view path) {
-  const std::string rooted = std::string(path.starts_with('/') ? "" : "/").append(path);
+  const std::string rooted = rooted_path(path);
   return !path.empty() && std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return matches_file(pattern, rooted);
   });
 }
 
 std::string pattern_for_file(std::string_view path) {
-  std::string pattern = path.starts_with('/') ? "" : "/";
-  for (const char c : path) {
+  std::string pattern;
+  for (const char c : rooted_path(path)) {
     if (std::string_view("*?[\\").find(c) != std::string_view::npos) pattern += '\\';
     pattern += c;
   }

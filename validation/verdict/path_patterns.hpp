@@ -6,6 +6,9 @@
 
 namespace crdgate {
 
+/// A path as patterns see it: with a slash in front, which stands for the working folder.
+std::string rooted_path(std::string_view path);
+
 /// Whether a pattern matches the file or a folder above it. Patterns are shell wildcards in which `*` also
 /// matches `/`. One may start at any folder of the path, unless it starts with `/`.
 bool matches_any_file(std::span<const std::string> patterns, std::string_view path);

@@ -88,6 +88,8 @@ TEST_CASE("what kubectl refuses is an error that gives the line and the cause") 
       {"a:\n  b: 1\n  {{- toYaml . | nindent 2 }}\nc: 1", 3, "Helm template"},
       {"a: 1\nb: \"{{ include \"x\" . }}\"", 2, "Helm template"},
       {"{{/*\nLicence: MIT: yes\n*/}}\na: 1", 1, "Helm template"},
+      {"a: 1\nb: x-{{ printf \"a: %s\" .b }}", 2, "Helm template"},
+      {"a: 1\nb: Such as {{ .Name }}. Default: none", 2, "malformed YAML"},
       {"a: '{{ fine }}'\nb: [", 3, "malformed YAML"},
   };
   for (const auto& [text, line, cause] : cases) {
@@ -105,6 +107,13 @@ TEST_CASE("a YAML member's position is its key's, counted from the start of the 
   CHECK(second["é"]["b"].position == Position{3, 5});
   CHECK(second["c"].position == Position{4, 1});
   CHECK(second["c"].items()[0].position == Position{5, 5});
+}
+
+TEST_CASE("a file's mode is meant to be octal") {
+  const Document volume = parse_documents("{defaultMode: 0444, items: [{mode: 0600}]}").at(0);
+  CHECK(volume.value["defaultMode"].integer() == 292);
+  CHECK(volume.yaml_warnings.empty());
+  CHECK(parse_documents("model: 0444").at(0).yaml_warnings.size() == 1);
 }
 
 TEST_CASE("what an author is unlikely to have meant gets a warning") {

@@ -1,5 +1,7 @@
 // Further kinds of the faults that the rules' own examples show.
 
+#include <fmt/format.h>
+
 #include "tests/support/catch.hpp"
 #include "tests/validation/scenario.hpp"
 
@@ -131,6 +133,53 @@ TEST_CASE("an empty object that means something by being there is not said to lo
   CHECK(faults_with("level: {type: integer}",
                     "x-kubernetes-validations: [{rule: has(self.gzip) != has(self.level)}]")
             .empty());
+}
+
+TEST_CASE("one of several optional objects is a marker, except directly in spec") {
+  const auto below_spec = [](std::string_view sibling, std::string_view keywords) {
+    return faults_in_field(fmt::format(
+        "{{type: object, properties: {{auth: {{type: object, {} properties: {{insecure: {{type: object}}, {}}}}}}}}}",
+        keywords, sibling));
+  };
+  constexpr std::string_view tls = "tls: {type: object, properties: {ca: {type: string}}}";
+  const Lines flagged{"warning object-prunes-everything .spec.auth.insecure"};
+  CHECK(below_spec(tls, "").empty());
+  CHECK(below_spec(tls, "required: [tls],") == flagged);
+  CHECK(below_spec("user: {type: string}", "") == flagged);
+  CHECK(faults_in_field(fmt::format("{{type: object, properties: {{values: {{type: object}}, {}}}}}", tls)) ==
+        Lines{"warning object-prunes-everything .spec.values"});
+}
+
+TEST_CASE("an empty struct that kubebuilder scaffolds is not said to lose values") {
+  const auto faults_with = [](std::string_view annotation, std::string_view description) {
+    return faults_in_manifest(
+        Example::Part::crd,
+        fmt::format(
+            "{{metadata: {{annotations: {{{}: v0.19.0}}}}, spec: {{versions: [{{name: v1, served: true, "
+            "storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: {{type: object, "
+            "description: {}}}}}}}}}}}]}}}}",
+            annotation, description));
+  };
+  constexpr std::string_view generator = "controller-gen.kubebuilder.io/version";
+  constexpr std::string_view scaffold = "WidgetSpec defines the desired state of Widget";
+  CHECK(faults_with(generator, scaffold).empty());
+  CHECK(faults_with(generator, "Any settings") == Lines{"warning object-prunes-everything .spec"});
+  CHECK(faults_with("other", scaffold) == Lines{"warning object-prunes-everything .spec"});
+}
+
+TEST_CASE("a part of a schema that is indented too far is one error, whose fix says so") {
+  const auto fix_for = [](std::string_view properties) {
+    Scenario scenario;
+    scenario.options.origin = AnalysisOptions::Origin::manifest;
+    scenario.create(Example::Part::field, fmt::format("{{type: object, properties: {{{}}}}}", properties));
+    const Findings findings = scenario.verdict().findings;
+    REQUIRE(std::ranges::count(findings, Severity::error, &Finding::severity) == 1);
+    return std::ranges::find(findings, Severity::error, &Finding::severity)->fix;
+  };
+  CHECK_THAT(fix_for("a: {type: string, b: {type: string}}"), has_text("indentation"));
+  CHECK_THAT(fix_for("a: {type: string}, required: [a]"), has_text("indentation"));
+  CHECK(fix_for("a: {type: string, measure: {name: metre}}") == "Remove it.");
+  CHECK(fix_for("a: [string]") == "Write it as an object.");
 }
 
 TEST_CASE("a template's empty metadata gets controller-gen's option as its fix") {
