@@ -349,7 +349,7 @@ TEST_CASE("an audit for a later release tells apart two faults of one field") {
   const Command flags{"--group", "sooner.test", "--scan-objects", "--kube-version", "1.36"};
   CHECK_THAT(audit(flags).out, has_text("The upgrade to 1.36 brings 1 finding."));
   Command as_json = flags;
-  as_json.push_back("--output=json");
+  as_json.emplace_back("--output=json");
   const Value report = parse_json(audit(as_json).out);
   std::map<std::string_view, bool> follows_upgrade;
   for (const Value& finding : report["findings"].items()) {
