@@ -21,7 +21,7 @@ ClusterStore Cluster::store(CallContext context, ClusterReading reading) {
     return grant_ && grant_->is_about_to_allow(crd.name, call);
   };
   reading.webhook_access = [this](const Crd& crd, const CallContext& call) {
-    return grant_ && grant_->is_active() && ListGrant::may_grant(crd.name)
+    return grant_ && ListGrant::may_grant(crd.name) && grant_->is_usable(call)
                ? WebhookAccess()
                : own_access(client_, crd, call, account_);
   };

@@ -61,6 +61,14 @@ bool ListGrant::is_about_to_allow(std::string_view crd, const CallContext& conte
   return now < first_refusals_.emplace(crd, now).first->second + time_to_take_effect;
 }
 
+bool ListGrant::is_usable(const CallContext& context) {
+  try {
+    return is_active_ || extend_to("", context.within(2s));
+  } catch (const ClusterError&) {
+    return false;
+  }
+}
+
 bool ListGrant::extend_to(std::string_view crd, const CallContext& context) {
   if (!updating_.try_lock(context)) {
     throw ClusterError(ClusterError::Kind::timeout, "timed out granting the right to list");

@@ -33,8 +33,9 @@ class ListGrant {
   /// A CRD is about to be created or deleted.
   void expect_change();
 
-  /// Whether the last attempt found the role usable.
-  bool is_active() const { return is_active_; }
+  /// Whether the role can be used. If the last attempt failed it tries again, since the policy comes into
+  /// force only after the pods of a new installation have started.
+  bool is_usable(const CallContext& context);
   MetricFamilies metric_families() const;
 
  private:
@@ -50,6 +51,7 @@ class ListGrant {
   ApiClient& client_;
   const std::string role_;
   const std::string path_;
+  /// Whether the last attempt found the role usable.
   std::atomic<bool> is_active_ = false;
   CallMutex updating_;
   std::optional<std::string> logged_fault_;

@@ -93,9 +93,16 @@ TEST_CASE("autoGrant protects a CRD from its first update, and its policy refuse
     CHECK(webhook.metric("crdgate_auto_grant_active") == 0);
 
     REQUIRE(with_chart("create", "ValidatingAdmissionPolicy"));
-    REQUIRE(wait_until([&] { return webhook.metric("crdgate_auto_grant_active") == 1; }));
-    CHECK(harm_is_found("unfenced.test"));
+    REQUIRE(wait_until([&] {
+      const Outcome patched =
+          plane.kubectl({"patch", "clusterrole", "crdgate-granted", "--as", chart_account, "--dry-run=server",
+                         "--patch", R"({"metadata": {"labels": {"a": "b"}}})"});
+      return patched.err.find("crdgate may") != std::string::npos;
+    }));
+    // The pod's own next attempt may be seconds away.
     CHECK_THAT(install_operator("late.test"), !has_text("objects-unreadable"));
+    CHECK(webhook.metric("crdgate_auto_grant_active") == 1);
+    CHECK(harm_is_found("unfenced.test"));
     CHECK(harm_is_found("late.test"));
     CHECK(with_chart("diff", "ClusterRole"));
 
