@@ -8,6 +8,8 @@ namespace crdgate {
 
 std::string text_report(const Results& results, const ReportOptions& options, bool colour);
 std::string input_errors_text(const Results& results, bool colour);
+/// To standard error, beside a report in that format.
+void print_input_errors(const Results& results, ReportFormat format);
 std::string sarif_report(const Results& results);
 std::string junit_report(const Results& results, const ReportOptions& options);
 std::string github_report(const Results& results);

@@ -45,6 +45,12 @@ ExitStatus exit_status_of(const Results& results, const ReportOptions& options) 
   return ExitStatus::success;
 }
 
+void print_input_errors(const Results& results, ReportFormat format) {
+  // GitHub gets them as annotations, and would take a line that starts with a file's name for a command.
+  if (format != ReportFormat::github)
+    std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);
+}
+
 ExitStatus print_report(Results results, const ReportOptions& options) {
   const Severity lowest_shown = options.wants_info() ? Severity::info : Severity::warning;
   Excerpts excerpts(results.sources);
@@ -58,9 +64,7 @@ ExitStatus print_report(Results results, const ReportOptions& options) {
     sort_for_report(findings);
   }
 
-  // GitHub gets them as annotations, and would take a line that starts with a file's name for a command.
-  if (options.format != ReportFormat::github)
-    std::fputs(input_errors_text(results, supports_colour(stderr)).c_str(), stderr);
+  print_input_errors(results, options.format);
   switch (options.format) {
     case ReportFormat::text: write_stdout(text_report(results, options, supports_colour(stdout))); break;
     case ReportFormat::json: print_json_report(results); break;

@@ -212,7 +212,7 @@ std::string tests_for_github(const TestResults& results) {
 }  // namespace
 
 ExitStatus print_test_report(const TestResults& results, ReportFormat format) {
-  std::fputs(input_errors_text(results.inputs, supports_colour(stderr)).c_str(), stderr);
+  print_input_errors(results.inputs, format);
   for (const std::string& note : results.inputs.notes) fmt::print(stderr, "crdgate: note: {}\n", note);
   switch (format) {
     case ReportFormat::json: print_tests_as_json(results); break;

@@ -234,10 +234,13 @@ TEST_CASE("a folder in which nearly all samples are right is not offered for exc
 TEST_CASE("a file's name never starts a line that GitHub reads") {
   const Project project;
   project.write("::warning::a.yaml", "apiVersion: [");
-  const Outcome outcome = project.crdgate({"check", "-o", "github", "::warning::a.yaml"});
-  CHECK(outcome.status == 2);
-  CHECK_THAT(outcome.out, has_text("::error file=%3A%3Awarning%3A%3Aa.yaml,"));
-  CHECK_THAT(outcome.out + outcome.err, !has_text("::warning::"));
+  for (const char* command : {"check", "test"}) {
+    CAPTURE(command);
+    const Outcome outcome = project.crdgate({command, "-o", "github", "::warning::a.yaml"});
+    CHECK(outcome.status == 2);
+    CHECK_THAT(outcome.out, has_text("::error file=%3A%3Awarning%3A%3Aa.yaml,"));
+    CHECK_THAT(outcome.out + outcome.err, !has_text("::warning::"));
+  }
 }
 
 TEST_CASE("a later release than crdgate knows is checked as the newest, with a note") {
