@@ -9,8 +9,15 @@
 namespace crdgate {
 namespace {
 
+/// Like `a.compare(b)`. Most keys differ in their first byte, which takes no call to tell.
+int compare_keys(std::string_view a, std::string_view b) {
+  if (a.empty() || b.empty() || a.front() == b.front()) return a.compare(b);
+  return static_cast<unsigned char>(a.front()) - static_cast<unsigned char>(b.front());
+}
+
 auto lower_bound_of(auto& members, std::string_view key) {
-  return std::ranges::lower_bound(members, key, {}, [](const Member& m) { return std::string_view(m.key); });
+  return std::ranges::partition_point(members,
+                                      [key](const Member& m) { return compare_keys(m.key, key) < 0; });
 }
 
 template <typename View, typename Held>
@@ -50,7 +57,7 @@ Value Value::object_from(std::span<Member> members) {
   for (Member& member : members) order.push_back(&member);
   if (!is_in_order(members)) {
     std::ranges::sort(order, [](const Member* a, const Member* b) {
-      const int sign = a->key.compare(b->key);
+      const int sign = compare_keys(a->key, b->key);
       return sign != 0 ? sign < 0 : a > b;
     });
     order.erase(std::ranges::unique(order, {}, &Member::key).begin(), order.end());
@@ -78,20 +85,8 @@ double Value::number() const {
   return is_integer() ? static_cast<double>(integer()) : held_or_empty<double>(std::get_if<double>(&data_));
 }
 
-std::string_view Value::text() const {
-  return held_or_empty<std::string_view>(std::get_if<std::string>(&data_));
-}
-
-std::span<const Value> Value::items() const {
-  return held_or_empty<std::span<const Value>>(std::get_if<Array>(&data_));
-}
-
 std::span<Value> Value::items() {
   return held_or_empty<std::span<Value>>(std::get_if<Array>(&data_));
-}
-
-std::span<const Member> Value::members() const {
-  return held_or_empty<std::span<const Member>>(std::get_if<Object>(&data_));
 }
 
 const Value* Value::find(std::string_view key) const {
@@ -134,7 +129,10 @@ bool Value::operator==(const Value& other) const {
 }
 
 bool is_in_order(std::span<const Member> members) {
-  return std::ranges::adjacent_find(members, std::ranges::greater_equal(), &Member::key) == members.end();
+  const auto is_out_of_order = [](const Member& a, const Member& b) {
+    return compare_keys(a.key, b.key) >= 0;
+  };
+  return std::ranges::adjacent_find(members, is_out_of_order) == members.end();
 }
 
 std::string_view describe(Value::Kind kind) {

@@ -110,6 +110,21 @@ struct Member {
   bool operator==(const Member&) const = default;
 };
 
+inline std::string_view Value::text() const {
+  const auto* text = std::get_if<std::string>(&data_);
+  return text != nullptr ? *text : std::string_view();
+}
+
+inline std::span<const Value> Value::items() const {
+  const auto* array = std::get_if<Array>(&data_);
+  return array != nullptr ? *array : std::span<const Value>();
+}
+
+inline std::span<const Member> Value::members() const {
+  const auto* object = std::get_if<Object>(&data_);
+  return object != nullptr ? *object : std::span<const Member>();
+}
+
 template <typename Visit>
 void Value::for_each_member(Visit visit) {
   auto* object = std::get_if<Object>(&data_);
