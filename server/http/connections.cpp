@@ -286,7 +286,8 @@ class ReviewConnection {
   /// Runs the review on a worker.
   awaitable<std::optional<HttpAnswer>> work_on(Review& review, Lease& lease) {
     const auto start = [&shared = shared_, &review, &lease](auto resume) {
-      asio::post(shared.workers, [&shared, &review, &lease, resume = std::move(resume)]() mutable {
+      shared.workers.post([&shared, &review, &lease, resume = std::move(resume),
+                           until_freed = std::make_unique<Lease>(shared.memory)]() mutable {
         std::exception_ptr failure;
         std::optional<HttpAnswer> answer;
         try {
@@ -295,8 +296,7 @@ class ReviewConnection {
           failure = std::current_exception();
         }
         // Freeing is a sixth of a review's time, so the answer goes first.
-        Lease until_freed(shared.memory);
-        until_freed.take_over(lease);
+        until_freed->take_over(lease);
         std::shared_ptr<const Plan> plan = std::move(review.spent_plan);
         asio::post(asio::append(std::move(resume), failure, std::move(answer)));
         plan.reset();

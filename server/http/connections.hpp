@@ -6,12 +6,11 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/context.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
-#include "server/http/body_buffer.hpp"
 #include "server/http/connection_table.hpp"
 #include "server/http/listener.hpp"
+#include "server/http/workers.hpp"
 
 namespace crdgate {
 
@@ -27,7 +26,7 @@ struct Shared : Services {
   ConnectionTable review_connections;
   ConnectionTable health_connections;
   bool is_stopping = false;
-  boost::asio::thread_pool workers{worker_count};
+  Workers workers;
 };
 
 /// Each speaks HTTP on one connection until it ends. Throws boost::system::system_error if it breaks.
