@@ -30,7 +30,8 @@ OldAndNew read_old_and_new(const DiffOptions& options, const InputOptions& input
     return read_crd_manifests({&options.paths.at(side), 1}, input);
   };
   // Parsing takes most of the time, so the two sides are read in parallel.
-  auto after = std::async(std::launch::async, read_side, 1);
+  auto after = std::async(is_small_file(options.paths.at(1)) ? std::launch::deferred : std::launch::async,
+                          read_side, 1);
   Manifests before = read_side(0);
   return {std::move(before), after.get()};
 }

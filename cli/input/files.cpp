@@ -21,6 +21,12 @@ std::string portable_path(const std::filesystem::path& path) {
   return text;
 }
 
+bool is_small_file(const std::filesystem::path& path) {
+  constexpr std::uintmax_t small_bytes = std::uintmax_t{64} << 10U;
+  std::error_code error;
+  return std::filesystem::file_size(path, error) <= small_bytes && !error;
+}
+
 std::string read_file(const std::string& path) {
   constexpr std::size_t limit_mib = 256;
   const bool is_piped = path == "-";

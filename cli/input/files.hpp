@@ -34,6 +34,9 @@ class FileError : public std::runtime_error {
   std::string cause;
 };
 
+/// Whether it is a file that takes about a millisecond to parse, and so is not worth a thread or huge pages.
+bool is_small_file(const std::filesystem::path& path);
+
 /// The bytes of a file, or of standard input for `-`. Throws FileError.
 std::string read_file(const std::string& path);
 

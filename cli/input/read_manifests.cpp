@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 
 #include <fmt/format.h>
@@ -14,6 +15,7 @@
 #include "cli/input/kustomizations.hpp"
 #include "cli/input/render.hpp"
 #include "cli/input/unrendered.hpp"
+#include "system/huge_pages.hpp"
 #include "system/parallel.hpp"
 #include "validation/document/text.hpp"
 
@@ -67,6 +69,8 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
     manifests.skipped_patches = {label};
     return manifests;
   }
+  std::optional<HugePageHeap> heap;
+  if (!is_small_file(root.on_disk(file.path))) heap.emplace();
   try {
     if (!file.error.empty()) throw FileError(label, {}, file.error);
     source.bytes = read_file(is_piped ? file.path : root.on_disk(file.path).string());
