@@ -141,9 +141,10 @@ struct DecodingFault {
   Value::Kind found;
   /// Below `items` or `additionalProperties`, where the server drops an unknown field in silence.
   bool unreported = false;
-  /// In a schema: an unknown keyword whose value has a `type`, or a property that has a keyword's name and is
-  /// no schema.
-  bool may_be_misindented = false;
+  /// An unknown keyword whose value has a `type`: it may belong under `properties`.
+  bool looks_like_property = false;
+  /// A property that has a keyword's name and is no schema: it may belong beside `properties`.
+  bool looks_like_keyword = false;
   /// For an unknown field that the object one level up knows and lacks: its place there.
   std::string belongs_at;
   Position position;

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "validation/document/text.hpp"
-#include "validation/model/keyword.hpp"
 
 namespace crdgate {
 
@@ -28,16 +25,15 @@ bool Decoder::expect(std::string_view key, const Value& value, Value::Kind kind)
   return false;
 }
 
-void Decoder::wrong_type(std::string_view key, const Value& value, std::string_view expected) {
-  decoding_.record(
-      {.kind = DecodingFault::Kind::wrong_type,
-       .key = key,
-       .hint = expected,
-       .found = value.kind(),
-       .may_be_misindented = in_schema_ && expected == describe(Value::Kind::object) && keyword_named(key) &&
-                             path_.field().ends_with(fmt::format(".{}", key)),
-       .position = value.position},
-      path_, in_schema_, {});
+void Decoder::wrong_type(std::string_view key, const Value& value, std::string_view expected,
+                         bool looks_like_keyword) {
+  decoding_.record({.kind = DecodingFault::Kind::wrong_type,
+                    .key = key,
+                    .hint = expected,
+                    .found = value.kind(),
+                    .looks_like_keyword = looks_like_keyword,
+                    .position = value.position},
+                   path_, in_schema_, {});
 }
 
 void Decoder::unknown(std::string_view key, const Value& value, std::span<const std::string_view> known) {
@@ -45,7 +41,7 @@ void Decoder::unknown(std::string_view key, const Value& value, std::span<const 
                     .key = key,
                     .found = value.kind(),
                     .unreported = unreported_,
-                    .may_be_misindented = in_schema_ && value["type"].is_string(),
+                    .looks_like_property = in_schema_ && value["type"].is_string(),
                     .position = value.position},
                    path_, in_schema_, known);
 }

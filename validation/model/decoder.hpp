@@ -36,7 +36,8 @@ class Decoder {
 
   /// True if the value is of that kind. `Kind::real` stands for any number.
   bool expect(std::string_view key, const Value& value, Value::Kind kind);
-  void wrong_type(std::string_view key, const Value& value, std::string_view expected);
+  void wrong_type(std::string_view key, const Value& value, std::string_view expected,
+                  bool looks_like_keyword = false);
   void unknown(std::string_view key, const Value& value, std::span<const std::string_view> known);
 
   std::optional<std::string_view> text(std::string_view key, const Value& value);

@@ -28,10 +28,11 @@ class SchemaReader {
         unreported_(unreported),
         decoder_(decoding, path, true, unreported) {}
 
-  void read(std::string_view own_key, const Value& source) {
+  void read(std::string_view own_key, const Value& source, bool is_property = false) {
     decoding_.meter.spend();
     schema_.source = Source(source);
-    decoder_.expect(own_key, source, Kind::object);
+    if (!source.is_object() && !source.is_null())
+      decoder_.wrong_type(own_key, source, describe(Kind::object), is_property && keyword_named(own_key));
     for (const auto& [key, value] : source.members()) {
       const auto keyword = keyword_named(key);
       if (!keyword) {
@@ -147,7 +148,7 @@ class SchemaReader {
     for (const auto& [name, source] : value.members()) {
       Property& property = schema_.properties.emplace_back();
       property.name = name;
-      SchemaReader(property.schema, decoding_, path_.key(name), unreported_).read(name, source);
+      SchemaReader(property.schema, decoding_, path_.key(name), unreported_).read(name, source, true);
       if (property.schema.default_value != nullptr) schema_.defaulted_properties.push_back(&property);
     }
   }

@@ -114,7 +114,7 @@ void report_unknown(RuleContext& in, const DecodingFault& fault, Location place)
   } else if (!fault.belongs_at.empty()) {
     subject = fmt::format("{} is indented one level too far", quote(fault.key));
     fix = fmt::format("Move it out, with all that is below it, so that it is {}.", fault.belongs_at);
-  } else if (fault.may_be_misindented) {
+  } else if (fault.looks_like_property) {
     fix = (fault.hint.empty() ? "" : fix + " ") +
           "If it is a field, check its indentation: a field goes directly under properties.";
   }
@@ -190,7 +190,7 @@ void check_condition_times(RuleContext& in) {
 }
 
 std::string fix_for_wrong_type(const DecodingFault& fault) {
-  if (fault.may_be_misindented)
+  if (fault.looks_like_keyword)
     return "If it is the keyword, check its indentation: a keyword goes beside properties, not under it.";
   const bool wants_text = fault.hint.find("string") != std::string_view::npos;
   return fmt::format("Write it as {}{}.", fault.hint,

@@ -43,7 +43,7 @@ Reach reach_of(const DecodingFault& fault) {
   const bool wants_object = fault.hint == describe(Value::Kind::object);
   const std::optional<Keyword> keyword = keyword_named(fault.key);
   // The key of a property's schema, or of a part of a CEL rule.
-  if (!keyword || fault.may_be_misindented) return wants_object ? Reach::subtree : Reach::schema;
+  if (!keyword || fault.looks_like_keyword) return wants_object ? Reach::subtree : Reach::schema;
   const KeywordTraits traits = traits_of(*keyword);
   if (traits.only_documents()) return Reach::keyword;
   if (traits.shapes == KeywordTraits::Shapes::subtree) return Reach::subtree;
