@@ -18,7 +18,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Werror=switch -Wno-missing-field-initializers -fstack-protector-strong)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 # Every library here ends up in a program, and code for a program is quicker than code for a shared library.
-add_compile_options(-fPIE)
+add_compile_options(-fPIE -fno-plt)
 add_link_options(-pie LINKER:-z,relro,-z,now $<$<CONFIG:Release>:LINKER:--gc-sections>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC reports these inside std::string and std::variant once it has inlined them (its bugs 105329 and 80635).

@@ -47,7 +47,8 @@ std::string_view list_type_of(const Schema& s) {
 
 class KeywordComparison {
  public:
-  KeywordComparison(const Schema& before, const Schema& after, Keyword keyword, std::optional<Change>& found)
+  KeywordComparison(const Schema& before, const Schema& after, Keyword keyword,
+                    std::unique_ptr<Change>& found)
       : a_(before), b_(after), keyword_(keyword), found_(found) {}
 
   /// Has no `default`, so that a new keyword does not compile until it is compared.
@@ -119,21 +120,23 @@ class KeywordComparison {
 
  private:
   Change& tightened(std::string what, std::string refused, const Rule& rule = constraint_tightened) {
-    return found_.emplace(Change{.rule = &rule,
-                                 .risk = Risk::refuses_values,
-                                 .what = std::move(what),
-                                 .fix = "Keep allowing the old values, or make the change in a new version.",
-                                 .refused = std::move(refused),
-                                 .keyword = {name_of(keyword_)},
-                                 .constraint = keyword_});
+    found_ = std::make_unique<Change>(
+        Change{.rule = &rule,
+               .risk = Risk::refuses_values,
+               .what = std::move(what),
+               .fix = "Keep allowing the old values, or make the change in a new version.",
+               .refused = std::move(refused),
+               .keyword = {name_of(keyword_)},
+               .constraint = keyword_});
+    return *found_;
   }
 
   void merge_type_changes(const char* what) {
-    found_.emplace(Change{.rule = &merge_type_changed,
-                          .risk = Risk::changes_behaviour,
-                          .what = what,
-                          .fix = "Check that only one field manager applies it.",
-                          .keyword = {name_of(keyword_)}});
+    found_ = std::make_unique<Change>(Change{.rule = &merge_type_changed,
+                                             .risk = Risk::changes_behaviour,
+                                             .what = what,
+                                             .fix = "Check that only one field manager applies it.",
+                                             .keyword = {name_of(keyword_)}});
   }
 
   template <typename Number, typename Tighter>
@@ -298,13 +301,13 @@ class KeywordComparison {
   const Schema& a_;
   const Schema& b_;
   Keyword keyword_;
-  std::optional<Change>& found_;
+  std::unique_ptr<Change>& found_;
 };
 
 }  // namespace
 
-std::optional<Change> compare_keyword(const Schema& before, const Schema& after, Keyword keyword) {
-  std::optional<Change> found;
+std::unique_ptr<Change> compare_keyword(const Schema& before, const Schema& after, Keyword keyword) {
+  std::unique_ptr<Change> found;
   KeywordComparison(before, after, keyword, found).run();
   return found;
 }

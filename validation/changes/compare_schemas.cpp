@@ -147,7 +147,7 @@ class SchemaWalk {
     // An undeclared schema has no keywords, but it is nullable. No other keyword's change drops data.
     keywords.set(static_cast<std::size_t>(Keyword::nullable));
     for_each_keyword(keywords, [&](Keyword keyword) {
-      std::optional<Change> change = compare_keyword(a.schema(), b.schema(), keyword);
+      const std::unique_ptr<Change> change = compare_keyword(a.schema(), b.schema(), keyword);
       if (!change) return;
       if (const auto proof = only_validates(keyword) ? prover_.always_meet(at.stored(), b.schema(), keyword)
                                                      : std::nullopt) {

@@ -31,6 +31,12 @@ class PatternParser {
 
   static constexpr int deepest_group = 64;
 
+  bool take(char byte) {
+    if (!rest_.starts_with(byte)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
   bool take(std::string_view text) {
     if (!rest_.starts_with(text.front()) || !rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
@@ -54,7 +60,7 @@ class PatternParser {
     PatternNode node{.kind = Kind::alternatives};
     node.parts.emplace_back();
     while (!rest_.empty() && !rest_.starts_with(')')) {
-      if (take("|")) {
+      if (take('|')) {
         node.parts.emplace_back();
       } else if (auto part = atom(flags, depth)) {
         add_with_repeat(std::move(*part), node.parts.back().parts);
@@ -64,9 +70,9 @@ class PatternParser {
   }
 
   std::optional<PatternNode> atom(Flags& flags, int depth) {
-    if (take("(")) return group(flags, depth);
-    if (take("^") || take("\\A")) return PatternNode{.kind = Kind::text_start};
-    if (take("$") || take("\\z")) return PatternNode{.kind = Kind::text_end};
+    if (take('(')) return group(flags, depth);
+    if (take('^') || take("\\A")) return PatternNode{.kind = Kind::text_start};
+    if (take('$') || take("\\z")) return PatternNode{.kind = Kind::text_end};
     if (take("\\b") || take("\\B")) return PatternNode{.kind = Kind::opaque};
     if (take_repeat()) throw Unsupported();
     const std::string_view start = rest_;
@@ -87,8 +93,8 @@ class PatternParser {
     Flags flags = outer;
     if (take("?P<") || take("?<")) {
       skip_past(">");
-    } else if (take("?")) {
-      for (bool value = true; !take(":");) {
+    } else if (take('?')) {
+      for (bool value = true; !take(':');) {
         switch (next()) {
           case 'i': flags.ignores_case = value; break;
           case 's': flags.dot_matches_newline = value; break;
@@ -101,7 +107,7 @@ class PatternParser {
       }
     }
     PatternNode inner = alternatives(flags, depth + 1);
-    if (!take(")")) throw Unsupported();
+    if (!take(')')) throw Unsupported();
     return inner;
   }
 
@@ -112,7 +118,7 @@ class PatternParser {
     };
     constexpr std::u32string_view octal_digits = U"01234567";
     const char32_t escaped = next();
-    if (is_one_of(escaped, U"pPx") && take("{")) {
+    if (is_one_of(escaped, U"pPx") && take('{')) {
       skip_past("}");
       is_opaque_ = true;
     } else if (is_one_of(escaped, U"pP")) {
@@ -132,10 +138,10 @@ class PatternParser {
   }
 
   void skip_class() {
-    take("^");
-    for (bool is_first = true; is_first || !take("]"); is_first = false) {
+    take('^');
+    for (bool is_first = true; is_first || !take(']'); is_first = false) {
       if (take("[:")) {
-        take("^");
+        take('^');
         while (!take(":]")) {
           if (const char32_t letter = next(); letter < 'a' || letter > 'z') throw Unsupported();
         }
@@ -149,9 +155,9 @@ class PatternParser {
   }
 
   std::optional<PatternNode> take_repeat() {
-    if (take("*")) return PatternNode{.kind = Kind::repeat};
-    if (take("+")) return PatternNode{.kind = Kind::repeat, .min = 1};
-    if (take("?")) return PatternNode{.kind = Kind::repeat, .max = 1};
+    if (take('*')) return PatternNode{.kind = Kind::repeat};
+    if (take('+')) return PatternNode{.kind = Kind::repeat, .min = 1};
+    if (take('?')) return PatternNode{.kind = Kind::repeat, .max = 1};
     if (!rest_.starts_with('{')) return std::nullopt;
 
     // Any other brace is a plain character.
@@ -172,7 +178,7 @@ class PatternParser {
     std::optional<PatternNode> repeat = take_repeat();
     if (!repeat) return sequence.push_back(std::move(part));
     // A lazy repeat matches the same strings.
-    take("?");
+    take('?');
     repeat->parts.push_back(std::move(part));
     sequence.push_back(std::move(*repeat));
   }

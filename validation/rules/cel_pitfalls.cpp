@@ -144,7 +144,7 @@ bool allows_same_cases(const Schema* before, const Schema* after) {
   if (before == nullptr || after == nullptr) return true;
   const auto is_stricter = [&](Keyword keyword) {
     return traits_of(keyword).reads == KeywordTraits::Reads::own_value &&
-           compare_keyword(*before, *after, keyword).has_value();
+           compare_keyword(*before, *after, keyword) != nullptr;
   };
   return has_same_type(*before, *after) && before->required == after->required &&
          before->nullable == after->nullable &&

@@ -29,8 +29,12 @@ bool is_filter(Text inside) {
 }
 
 bool parse_subscript(JsonPathSteps& steps, std::string_view inside) {
+  if (inside == "*") {
+    steps.push_back({Kind::element});
+    return true;
+  }
   static const RE2 key("'([^'\\[]*)'");
-  static const RE2 slice(R"(\*|(?:-?\d+)?(?::(?:-?\d+)?){0,2})");
+  static const RE2 slice(R"((?:-?\d+)?(?::(?:-?\d+)?){0,2})");
   if (const auto parts = split(inside, ','); parts.size() > 1) {
     steps.push_back({Kind::opaque});
     JsonPathSteps unused;
@@ -44,27 +48,40 @@ bool parse_subscript(JsonPathSteps& steps, std::string_view inside) {
   return RE2::FullMatch(text, slice);
 }
 
+/// Takes the name after a dot, as it is written. A backslash escapes any character but a line break.
+std::string take_field_name(Text& text) {
+  constexpr std::string_view delimiters = " \t\n\f\r.,[]$@{}\\";
+  std::size_t end = 1;
+  while (end < text.size()) {
+    const bool is_escape = text[end] == '\\' && end + 1 < text.size() && text[end + 1] != '\n';
+    if (!is_escape && delimiters.find(text[end]) != std::string_view::npos) break;
+    end += is_escape ? 2 : 1;
+  }
+  std::string name(text.substr(1, end - 1));
+  text.remove_prefix(end);
+  return name;
+}
+
 bool parse_into(JsonPathSteps& steps, Text text) {
-  // Most paths are only fields, and a short run should not compile the other patterns.
+  // Most paths are only fields and `[*]`, and a short run should not spend its time compiling patterns.
   static const re2::LazyRE2 filter{
       R"(\[\?\(((?:[^)'"\n]|"(?:\\.|[^"\\\n])*"[^)\n]*|'(?:\\.|[^'\\\n])*'[^)\n]*)*)\)\])"};
-  static const re2::LazyRE2 subscript{R"(\[([^\]\n]*)\])"};
-  static const RE2 field(R"(\.((?:\\.|[^\s.,\[\]$@{}\\])*))");
-  static const RE2 skipped("[ @$]+");
   static const re2::LazyRE2 literal{
       R"("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[+-]?\d+(?:\.\d*)?|\}(?s:.*))"};
   static const re2::LazyRE2 descent_or_word{R"(\.\.(?:[\pL\pN_][^\s.,\[\]$@{}]*)?|[\pL_][^\s.,\[\]$@{}]*)"};
   while (!text.empty()) {
     Text inside;
-    const bool is_bracket = text[0] == '[';
-    if (is_bracket && RE2::Consume(&text, *filter, &inside)) {
+    const auto closing = text[0] == '[' ? text.find(']') : Text::npos;
+    if (text.starts_with("[?(") && RE2::Consume(&text, *filter, &inside)) {
       if (!is_filter(inside)) return false;
       steps.push_back({Kind::element});
-    } else if (is_bracket && RE2::Consume(&text, *subscript, &inside)) {
-      if (!parse_subscript(steps, {inside.data(), inside.size()})) return false;
-    } else if (RE2::Consume(&text, skipped)) {
-      continue;
-    } else if (std::string name; !text.starts_with("..") && RE2::Consume(&text, field, &name)) {
+    } else if (closing != Text::npos && text.substr(0, closing).find('\n') == Text::npos) {
+      if (!parse_subscript(steps, {text.data() + 1, closing - 1})) return false;
+      text.remove_prefix(closing + 1);
+    } else if (text[0] == ' ' || text[0] == '@' || text[0] == '$') {
+      text.remove_prefix(1);
+    } else if (text[0] == '.' && !text.starts_with("..")) {
+      std::string name = take_field_name(text);
       const Kind kind = name == "*" ? Kind::opaque : Kind::field;
       std::erase(name, '\\');
       steps.push_back({kind, std::move(name)});

@@ -153,12 +153,12 @@ void check_format(RuleContext& in, const Node& node) {
 /// The server makes protobuf by reading its JSON as YAML. These are the characters that JSON leaves unescaped
 /// and YAML forbids.
 std::optional<char32_t> unpublishable_character(std::string_view text) {
-  text.remove_prefix(length_while(text, [](auto byte) { return byte < 0x7F; }));
-  while (!text.empty()) {
+  while (true) {
+    text.remove_prefix(length_while(text, [](auto byte) { return byte < 0x7F; }));
+    if (text.empty()) return std::nullopt;
     const char32_t c = take_code_point(text);
     if ((c >= 0x7F && c <= 0x9F && c != 0x85) || c == 0xFFFE || c == 0xFFFF) return c;
   }
-  return std::nullopt;
 }
 
 /// OpenAPI v2 cannot express nullable or preserved objects, so the server publishes them without their
