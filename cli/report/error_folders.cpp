@@ -18,6 +18,13 @@ constexpr std::size_t fewest_errors_to_gather = 5;
 constexpr std::size_t most_folders_named = 3;
 
 struct FolderTally {
+  void operator+=(const FolderTally& more) {
+    *this = {errors + more.errors, crds + more.crds, samples + more.samples};
+  }
+  void operator-=(const FolderTally& part) {
+    *this = {errors - part.errors, crds - part.crds, samples - part.samples};
+  }
+
   std::size_t errors = 0;
   std::size_t crds = 0;
   std::size_t samples = 0;
@@ -27,14 +34,8 @@ struct FolderTally {
 class FolderTallies {
  public:
   void add(std::string_view file, FolderTally more) {
-    total_.errors += more.errors;
-    total_.crds += more.crds;
-    if (!file.empty())
-      for_each_above(portable_path(file), [&](FolderTally& tally) {
-        tally.errors += more.errors;
-        tally.crds += more.crds;
-        tally.samples += more.samples;
-      });
+    total_ += more;
+    if (!file.empty()) for_each_above(portable_path(file), [&](FolderTally& tally) { tally += more; });
   }
 
   const FolderTally& total() const { return total_; }
@@ -55,11 +56,7 @@ class FolderTallies {
     if (best.first.empty()) return best;
     const FolderTally taken = by_folder_.at(best.first);
     crds_taken_ += taken.crds;
-    for_each_above(best.first, [&](FolderTally& tally) {
-      tally.errors -= taken.errors;
-      tally.crds -= taken.crds;
-      tally.samples -= taken.samples;
-    });
+    for_each_above(best.first, [&](FolderTally& tally) { tally -= taken; });
     std::erase_if(by_folder_, [&](const auto& entry) { return is_at_or_below(entry.first, best.first); });
     return best;
   }
