@@ -69,8 +69,9 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
     manifests.skipped_patches = {label};
     return manifests;
   }
-  std::optional<HugePageHeap> heap;
-  if (!is_small_file(root.on_disk(file.path))) heap.emplace();
+  if (!is_small_file(root.on_disk(file.path))) {
+    thread_local const HugePageHeap heap;
+  }
   try {
     if (!file.error.empty()) throw FileError(label, {}, file.error);
     source.bytes = read_file(is_piped ? file.path : root.on_disk(file.path).string());

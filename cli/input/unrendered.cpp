@@ -62,13 +62,24 @@ class UnrenderedSearch {
   UnrenderedSearch(const InputOptions& options, const Manifests& manifests)
       : options_(options),
         skipped_templates_(manifests.skipped_templates.begin(), manifests.skipped_templates.end()),
-        manifests_(manifests) {
-    for (const CrdManifest& manifest : manifests.crds)
-      files_with_crds_.insert(real_path(options.root.on_disk(manifests.sources.at(manifest.file).path)));
-  }
+        manifests_(manifests) {}
 
   std::vector<UnrenderedFile> run(std::span<const std::string> paths) && {
     for (const ObjectManifest& object : manifests_.objects) add_wrapper(object);
+    const auto is_folder = [&](const std::string& path) {
+      std::error_code ignored;
+      return fs::is_directory(options_.root.on_disk(path), ignored);
+    };
+    if (std::ranges::any_of(paths, is_folder)) search_folders(paths);
+    return std::move(found_);
+  }
+
+ private:
+  using enum UnrenderedFile::Kind;
+
+  void search_folders(std::span<const std::string> paths) {
+    for (const CrdManifest& manifest : manifests_.crds)
+      files_with_crds_.insert(real_path(options_.root.on_disk(manifests_.sources.at(manifest.file).path)));
     for (const bool hidden_files : {false, true}) {
       is_hidden_ = hidden_files;
       for (const std::string& path : paths) {
@@ -79,11 +90,7 @@ class UnrenderedSearch {
         }
       }
     }
-    return std::move(found_);
   }
-
- private:
-  using enum UnrenderedFile::Kind;
 
   void visit(const std::string& path, const std::string& searched_folder) {
     const std::string label = options_.root.source_at(path).label;
