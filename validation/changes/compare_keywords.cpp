@@ -47,12 +47,17 @@ std::string_view list_type_of(const Schema& s) {
 
 class KeywordComparison {
  public:
-  KeywordComparison(const Schema& before, const Schema& after, Keyword keyword,
-                    std::unique_ptr<Change>& found)
-      : a_(before), b_(after), keyword_(keyword), found_(found) {}
+  KeywordComparison(const Schema& before, const Schema& after, Keyword keyword)
+      : a_(before), b_(after), keyword_(keyword) {}
 
+  std::unique_ptr<Change> run() && {
+    compare();
+    return std::move(found_);
+  }
+
+ private:
   /// Has no `default`, so that a new keyword does not compile until it is compared.
-  void run() {
+  void compare() {
     const Bounds& was = *a_.bounds;
     const Bounds& is = *b_.bounds;
     switch (keyword_) {
@@ -118,7 +123,6 @@ class KeywordComparison {
     }
   }
 
- private:
   Change& tightened(std::string what, std::string refused, const Rule& rule = constraint_tightened) {
     found_ = std::make_unique<Change>(
         Change{.rule = &rule,
@@ -301,15 +305,13 @@ class KeywordComparison {
   const Schema& a_;
   const Schema& b_;
   Keyword keyword_;
-  std::unique_ptr<Change>& found_;
+  std::unique_ptr<Change> found_;
 };
 
 }  // namespace
 
 std::unique_ptr<Change> compare_keyword(const Schema& before, const Schema& after, Keyword keyword) {
-  std::unique_ptr<Change> found;
-  KeywordComparison(before, after, keyword, found).run();
-  return found;
+  return KeywordComparison(before, after, keyword).run();
 }
 
 bool only_validates(Keyword keyword) {
