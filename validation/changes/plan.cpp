@@ -49,6 +49,7 @@ class Planner {
         prover_(meter),
         detail_(options.detail),
         has_cluster_(options.has_cluster),
+        has_objects_(options.has_objects),
         stored_versions_(old_.stored_versions()) {}
 
   void run() {
@@ -64,7 +65,7 @@ class Planner {
   }
 
  private:
-  /// What is tried for a version that both CRDs have: the table "Versions" in docs/upgrades.md, row by row.
+  /// What is tried for a version that both CRDs have: the first table of docs/versions.md, row by row.
   /// `kind_of_writes` tells its last two rows apart.
   Trial trial_of(const Version& before, const Version& after) const {
     const bool has_clients = before.served && after.served;
@@ -272,9 +273,11 @@ class Planner {
                                               : changes::storage_version_smaller;
   }
 
-  /// Objects are validated at another version only if their clients must move there, or if it is new.
+  /// Objects are validated at another version only if their clients must move there, or if it is new. With
+  /// no objects to name, a new storage version gets the one warning of `add_stricter`.
   void add_move(const Version& from, const Version& to, PairKind kind, Route::Kind route) {
-    VersionPair pair{&from, &to, kind, kind == PairKind::in_use || route == Route::Kind::new_version,
+    const bool is_new = to.served && !serves(old_, &to) && (has_objects_ || !to.storage);
+    VersionPair pair{&from, &to, kind, kind == PairKind::in_use || is_new,
                      compare_schemas(old_, from, new_, to, prover_)};
     std::vector<Change>& found = pair.diff.changes;
     std::erase_if(found, [](const Change& change) { return change.risk == Risk::changes_behaviour; });
@@ -286,9 +289,12 @@ class Planner {
     }
     for (Change& change : found) {
       change.route = {route, from.name};
-      if (!drops_data(change)) continue;
-      change.rule = &rule_for_losses(kind, route);
-      change.fix = keep_in_both;
+      if (drops_data(change)) {
+        change.rule = &rule_for_losses(kind, route);
+        change.fix = keep_in_both;
+      } else if (kind != PairKind::in_use) {
+        change.route.kind = Route::Kind::new_version;
+      }
     }
     add(std::move(pair));
   }
@@ -355,6 +361,7 @@ class Planner {
   Prover prover_;
   Detail detail_;
   bool has_cluster_;
+  bool has_objects_;
   std::vector<std::string_view> stored_versions_;
   /// The versions in which the update prunes or fills in a value.
   std::set<std::string_view> altered_versions_;

@@ -78,6 +78,8 @@ struct PlanOptions {
   Detail detail = Detail::risky_changes;
   /// False if there are only files, so that no conversion webhook can be asked.
   bool has_cluster = true;
+  /// False in an author's check, which has only the schemas.
+  bool has_objects = true;
 };
 
 /// Throws LimitExceeded.

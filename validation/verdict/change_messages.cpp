@@ -73,7 +73,10 @@ std::string fix_for_installer(const TriedChange& tried) {
   if (pair.kind == VersionPair::Kind::converted)
     return "Stay on the installed release until its conversion webhook keeps every value.";
   if (needs_a_write(tried) && tried.impact.worst() != HarmLevel::serious) {
-    return fmt::format("Do not write those objects through {}.", quote(change.version));
+    return fmt::format("Do not write those objects through {}.{}", quote(change.version),
+                       pair.after == tried.proposed.preferred_version()
+                           ? " kubectl label and kubectl edit use that version by default."
+                           : "");
   }
   if (!needs_a_write(tried) && pair.kind == VersionPair::Kind::stored && !pair.before->storage &&
       !pair.after->storage) {

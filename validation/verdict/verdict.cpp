@@ -79,9 +79,9 @@ Plan plan_of(const Request& request, bool spec_unchanged, const AnalysisOptions&
   if (request.proposed != nullptr && !spec_unchanged) {
     const bool has_cluster =
         !options.is_manifest() || (options.objects != nullptr && options.objects->converter_for(stored));
-    plan =
-        plan_update(stored, *request.proposed, meter,
-                    {options.lists_all_changes ? Detail::all_changes : Detail::risky_changes, has_cluster});
+    plan = plan_update(stored, *request.proposed, meter,
+                       {options.lists_all_changes ? Detail::all_changes : Detail::risky_changes, has_cluster,
+                        !options.is_schema_only()});
   }
   if (auto by_helm = deletion_by_helm(request)) {
     plan.counted.push_back(std::move(*by_helm));

@@ -265,16 +265,27 @@ TEST_CASE("an object takes the apiVersion of the version that it moves to") {
   CHECK_FALSE(scenario.verdict().denies());
 }
 
+std::string requiring_id(std::string_view flags) {
+  std::string text = version("v2", flags, true);
+  return text.insert(text.find("type: object"), "required: [id], ");
+}
+
 TEST_CASE("a stricter storage version is a warning while the old one is served") {
-  VersionedScenario scenario(
-      {version("v1", both, true)},
-      {version("v1", served, true),
-       "{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, required: [id], "
-       "properties: {id: {type: string}, size: {type: integer}}}}}"},
-      "[v1]");
+  VersionedScenario scenario({version("v1", both, true), requiring_id(served)},
+                             {version("v1", served, true), requiring_id(both)}, "[v1]");
+  scenario.store.objects.front().set("metadata", yaml(written_by("kubectl", "Apply", "v2")));
   CHECK(upgrade_findings(scenario) == "warning field-newly-required .id");
   CHECK_THAT(scenario.verdict().findings.back().message,
              has_text(R"("v2" refuses an object without this field, which "v1" accepts)"));
+}
+
+TEST_CASE("a new version that is stored at once names the objects that are invalid under it") {
+  VersionedScenario scenario({version("v1", both, true)}, {version("v1", served, true), requiring_id(both)},
+                             "[v1]");
+  CHECK(upgrade_findings(scenario) == "warning field-newly-required .id at .id");
+  CHECK_THAT(scenario.verdict().findings.front().fix, has_text("use that version by default"));
+  scenario.store.objects.front().set("id", "a");
+  CHECK(upgrade_findings(scenario).empty());
 }
 
 TEST_CASE("a field is kept if any served version still shows it") {
