@@ -25,8 +25,19 @@ bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_decimal_digit(c) || c == '_';
 }
 
+constexpr std::array<std::string_view, 4> curly_quotes{"\u201c", "\u201d", "\u2018", "\u2019"};
+
+CompileError unclosed_string(std::size_t at, std::string_view quotes, std::string_view content) {
+  const auto* curly = std::ranges::find_if(
+      curly_quotes, [&](std::string_view sign) { return content.find(sign) != std::string_view::npos; });
+  return {
+      at, "a string is not closed",
+      fmt::format("End it with {}{}.", quotes,
+                  curly != curly_quotes.end() ? fmt::format(", not with the curly quote {}", *curly) : "")};
+}
+
 CompileError unknown_sign(std::size_t at, std::string_view sign) {
-  if (sign == "\u201c" || sign == "\u201d" || sign == "\u2018" || sign == "\u2019") {
+  if (std::ranges::count(curly_quotes, sign) > 0) {
     return {
         at, fmt::format("the curly quote {} is not part of CEL", sign),
         R"(Use straight quotes. gofmt turns '' in a Go comment into one curly quote, so write an empty string there as "".)"};
@@ -132,7 +143,7 @@ class Lexer {
     while (!rest().starts_with(quotes)) {
       const bool at_line_end = peek() == '\n' || peek() == '\r';
       if (at_ == text_.size() || (at_line_end && quotes.size() == 1)) {
-        throw CompileError(start_, "a string is not closed", fmt::format("End it with {}.", quotes));
+        throw unclosed_string(start_, quotes, content);
       }
       if (peek() == '\\' && !is_raw) {
         unescape(is_bytes, content);

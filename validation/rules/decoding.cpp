@@ -113,7 +113,7 @@ void report_unknown(RuleContext& in, const DecodingFault& fault, Location place)
                       fault.key == "validation" ? ", as schema" : "");
   } else if (!fault.belongs_at.empty()) {
     subject = fmt::format("{} is indented one level too far", quote(fault.key));
-    fix = fmt::format("Move it out, with all that is below it, so that it is {}.", fault.belongs_at);
+    fix = fmt::format("Move it out, with all that is below it, so that its path is {}.", fault.belongs_at);
   } else if (fault.looks_like_property) {
     fix = (fault.hint.empty() ? "" : fix + " ") +
           "If it is a field, check its indentation: a field goes directly under properties.";

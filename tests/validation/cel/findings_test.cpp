@@ -218,6 +218,8 @@ TEST_CASE("a curly quote is named, with what makes one", "[cel]") {
         fmt::format("{{type: string, x-kubernetes-validations: [{{rule: self != {}}}]}}", empty));
   };
   CHECK_THAT(findings_with("\u201d").at(0), has_text("curly quote") && has_text("gofmt"));
+  CHECK_THAT(findings_with("'red\u2019").at(0), has_text("not closed") && has_text("curly quote"));
+  CHECK_THAT(findings_with("'red").at(0), has_text("not closed") && !has_text("curly quote"));
   CHECK(findings_with("'\u201d'").empty());
 }
 
