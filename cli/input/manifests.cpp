@@ -149,6 +149,7 @@ void Manifests::parse(const SourceFile& source, const ParseOptions& options) {
   } catch (const ParseError& error) {
     if (error.is_template && options.skips_template) {
       skipped_templates.push_back(source.label);
+      stray_templates.push_back(source.label);
     } else {
       add_error({source.label, error.position, printable(error.what())});
     }
@@ -166,6 +167,7 @@ void Manifests::append(Manifests more) {
   std::ranges::move(more.errors, std::back_inserter(errors));
   std::ranges::move(more.skipped_patches, std::back_inserter(skipped_patches));
   std::ranges::move(more.skipped_templates, std::back_inserter(skipped_templates));
+  std::ranges::move(more.stray_templates, std::back_inserter(stray_templates));
   std::ranges::move(more.unrendered, std::back_inserter(unrendered));
   sources.merge(more.sources);
   complete = complete && more.complete;

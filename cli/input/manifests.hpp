@@ -99,6 +99,8 @@ struct Manifests {
   /// The labels of files that are no manifests until they are rendered.
   std::vector<std::string> skipped_patches;
   std::vector<std::string> skipped_templates;
+  /// The skipped templates that lie in no chart's `templates/`, so that each may be a broken manifest.
+  std::vector<std::string> stray_templates;
   /// Only if the options ask for them.
   std::vector<UnrenderedFile> unrendered;
   /// Set if Helm has rendered them as this release, which here has no manifest and no hooks.

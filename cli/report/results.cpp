@@ -17,8 +17,14 @@ void Results::take_sources_and_errors(Manifests& manifests) {
 }
 
 void Results::note_skipped_files(const Manifests& manifests) {
+  const std::vector<std::string>& strays = manifests.stray_templates;
+  if (!strays.empty()) {
+    notes.push_back(fmt::format(
+        "skipped {} outside any chart: {}. If a file is no template, put its value with {{{{ in quotes",
+        count_of(strays.size(), "template"), printable(list_some(strays, 5))));
+  }
   const std::size_t patches = manifests.skipped_patches.size();
-  const std::size_t templates = manifests.skipped_templates.size();
+  const std::size_t templates = manifests.skipped_templates.size() - strays.size();
   std::vector<std::string> counts;
   if (patches > 0) counts.push_back(fmt::format("{} Kustomize patch{}", patches, patches == 1 ? "" : "es"));
   if (templates > 0) counts.push_back(count_of(templates, "Helm template"));

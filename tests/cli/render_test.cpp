@@ -66,6 +66,17 @@ TEST_CASE("patches and templates in a folder are skipped with one note, and are 
   CHECK(repository.crdgate({"check", "."}).status == 2);
 }
 
+TEST_CASE("a template outside any chart is skipped by name, since it may be a broken manifest") {
+  const Project project;
+  project.write("crd.yaml", valid_crd);
+  project.write("alerts/rule.yaml", "kind: Rule\nsummary: {{ $labels.pod }} is down\n");
+  const Outcome outcome = project.crdgate({"check", "."});
+  CHECK(outcome.ok());
+  CHECK_THAT(outcome.out, has_text("alerts/rule.yaml") && has_text("quotes") && !has_text("--render"));
+  project.write("alerts/rule.yaml", "kind: Rule\nlabels: {{}}\n");
+  CHECK(project.crdgate({"check", "."}).status == 2);
+}
+
 TEST_CASE("a finding that assumes no conversion webhook says so if a patch adds one") {
   const Repository repository;
   write_kustomization(repository, crd_of_two_versions);

@@ -90,6 +90,8 @@ TEST_CASE("what kubectl refuses is an error that gives the line and the cause") 
       {"{{/*\nLicence: MIT: yes\n*/}}\na: 1", 1, "Helm template"},
       {"a: 1\nb: x-{{ printf \"a: %s\" .b }}", 2, "Helm template"},
       {"a: 1\nb: Such as {{ .Name }}. Default: none", 2, "malformed YAML"},
+      {"a: 1\nb: {{}}", 2, "list or an object"},
+      {"a: 1\nb: {{\"c\": 1}}", 2, "list or an object"},
       {"a: '{{ fine }}'\nb: [", 3, "malformed YAML"},
   };
   for (const auto& [text, line, cause] : cases) {
