@@ -44,7 +44,8 @@ void check_crds(const Manifests& manifests, AnalysisOptions analysis_options, Re
     const auto twin =
         std::ranges::find_if(copies, [&](const CrdManifest* copy) { return has_same_spec(*copy, manifest); });
     const bool has_twin = twin != copies.end();
-    if (has_twin && manifest.yaml_warnings.empty() && (*twin)->crd.metadata() == manifest.crd.metadata())
+    if (has_twin && manifest.yaml_warnings.empty() && manifest.omitted_by.empty() &&
+        (*twin)->crd.metadata() == manifest.crd.metadata())
       continue;
     FindingSink of_inputs(manifest.crd.name);
     if (!has_twin && !copies.empty())

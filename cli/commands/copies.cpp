@@ -30,7 +30,10 @@ const CrdManifest& copy_at_nearest_path(const Copies& copies, const CrdManifest&
   const auto own = split(manifest.file, '/');
   return **std::ranges::max_element(copies, {}, [&](const CrdManifest* copy) {
     const auto other = split(copy->file, '/');
-    return std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend()).first - own.rbegin();
+    const auto is_shared = [&](std::string_view part) { return std::ranges::count(other, part) > 0; };
+    return std::pair(
+        std::mismatch(own.rbegin(), own.rend(), other.rbegin(), other.rend()).first - own.rbegin(),
+        std::ranges::count_if(own, is_shared));
   });
 }
 

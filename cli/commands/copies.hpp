@@ -18,7 +18,8 @@ bool has_same_spec(const CrdManifest& a, const CrdManifest& b);
 /// The copies that differ in their spec from all before them.
 Copies distinct_copies(const Copies& copies);
 
-/// The copy whose path ends in the most names of that of `manifest`, or the first of several such.
+/// The copy whose path ends in the most names of that of `manifest`. Of several, the one that shares the most
+/// names with it anywhere.
 const CrdManifest& copy_at_nearest_path(const Copies& copies, const CrdManifest& manifest);
 
 /// "file:line:column".

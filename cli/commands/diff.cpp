@@ -42,22 +42,51 @@ bool is_in_release(const CrdManifest& old, const CrdManifest* proposed) {
   return old.chart_folder == ChartFolder::templates || (proposed != nullptr && is_helm_hook(proposed->crd));
 }
 
-/// `old` is null for a CRD that is new.
-void check_packaging(const CrdManifest* old, const CrdManifest& proposed, FindingSink& sink) {
-  if (!proposed.omitted_by.empty() && (old == nullptr || old->omitted_by.empty()))
-    flag_omission_from(proposed.omitted_by, proposed.crd, sink);
-  if (old == nullptr || old->chart_folder != ChartFolder::crds) return;
-  if (proposed.chart_folder == ChartFolder::templates && !is_helm_hook(proposed.crd))
-    flag_move_into_release(proposed.crd, sink);
-  if (proposed.chart_folder == ChartFolder::crds && !has_same_spec(*old, proposed))
-    flag_change_in_crds_folder(proposed.crd, false, sink);
-}
+/// What follows for an update from the chart or the kustomization that holds the CRD.
+struct Packaging {
+  bool operator==(const Packaging&) const = default;
+
+  bool is_newly_omitted = false;
+  bool enters_release = false;
+  bool leaves_release = false;
+  bool is_skipped_by_helm = false;
+};
 
 struct CopyUpdate {
+  Packaging packaging() const {
+    const bool is_omitted = !proposed->omitted_by.empty();
+    if (old == nullptr) return {.is_newly_omitted = is_omitted};
+    const bool is_hook = is_helm_hook(proposed->crd);
+    const bool was_in_crds = old->chart_folder == ChartFolder::crds;
+    const bool is_in_crds = proposed->chart_folder == ChartFolder::crds;
+    return {.is_newly_omitted = is_omitted && old->omitted_by.empty(),
+            .enters_release = was_in_crds && proposed->chart_folder == ChartFolder::templates && !is_hook,
+            .leaves_release = is_in_release(*old, proposed) && (is_hook || is_in_crds),
+            .is_skipped_by_helm = was_in_crds && is_in_crds && !has_same_spec(*old, *proposed)};
+  }
+  bool packaging_matters() const { return packaging() != Packaging(); }
+
   /// Null for a CRD that is new.
   const CrdManifest* old;
   const CrdManifest* proposed;
 };
+
+/// A CRD that leaves its release is deleted, which the verdict judges.
+void check_packaging(const CopyUpdate& update, FindingSink& sink) {
+  const Packaging packaging = update.packaging();
+  const Crd& crd = update.proposed->crd;
+  if (packaging.is_newly_omitted) flag_omission_from(update.proposed->omitted_by, crd, sink);
+  if (packaging.enters_release) flag_move_into_release(crd, sink);
+  if (packaging.is_skipped_by_helm) flag_change_in_crds_folder(crd, false, sink);
+}
+
+/// Whether the findings of `compared` say all that there is to say of `update`.
+bool stands_for(const CopyUpdate& compared, const CopyUpdate& update) {
+  if (update.packaging_matters() && update.packaging() != compared.packaging()) return false;
+  if (update.old == nullptr) return has_same_spec(*compared.proposed, *update.proposed);
+  return *update.old->crd.document == *update.proposed->crd.document ||
+         (has_same_spec(*compared.old, *update.old) && has_same_spec(*compared.proposed, *update.proposed));
+}
 
 /// Of the copies in one file, the last is the one that stays installed.
 const CrdManifest& last_in_file(const Copies& copies, const CrdManifest& copy) {
@@ -82,6 +111,15 @@ std::vector<CopyUpdate> updates_of(const Copies& old_copies, const Copies& new_c
       updates.push_back({old, &last_in_file(new_copies, copy_at_nearest_path(new_copies, *old))});
   }
   return updates;
+}
+
+/// Helm deletes a CRD that its chart drops, whatever copies stay beside the chart. An old side with no such
+/// copy is another matter: the new side may be that chart's output.
+Copies dropped_from_charts(Copies old_copies, const Copies& new_copies) {
+  const auto is_plain = [](const CrdManifest* copy) { return copy->chart_folder == ChartFolder::none; };
+  if (std::ranges::none_of(old_copies, is_plain) || !std::ranges::all_of(new_copies, is_plain)) return {};
+  std::erase_if(old_copies, [](const CrdManifest* copy) { return !is_in_release(*copy, nullptr); });
+  return old_copies;
 }
 
 class CrdSetDiff {
@@ -111,23 +149,24 @@ class CrdSetDiff {
       installed_.install(copies.front()->crd);
     }
     for (const auto& [name, copies] : old_) {
-      if (sides_.after.complete && !new_.contains(name)) check_deletion(copies);
+      const auto left = new_.find(name);
+      const Copies deleted = left == new_.end() ? copies : dropped_from_charts(copies, left->second);
+      if (sides_.after.complete && !deleted.empty()) check_deletion(deleted);
     }
   }
 
  private:
-  /// Updates that are alike are compared only once.
+  /// Updates that are alike are compared only once, at a copy whose packaging matters if there is one.
   void compare(const Copies& old_copies, const Copies& new_copies) {
     const Copies old_distinct = distinct_copies(old_copies);
     std::vector<CopyUpdate> compared;
-    for (const CopyUpdate& update : updates_of(old_copies, new_copies)) {
+    std::vector<CopyUpdate> updates = updates_of(old_copies, new_copies);
+    std::ranges::stable_partition(updates, &CopyUpdate::packaging_matters);
+    for (const CopyUpdate& update : updates) {
+      if (std::ranges::any_of(compared, [&](const CopyUpdate& other) { return stands_for(other, update); }))
+        continue;
       const CrdManifest* old = update.old;
       const CrdManifest* copy = update.proposed;
-      const auto is_alike = [&](const CopyUpdate& other) {
-        return (old == nullptr || has_same_spec(*other.old, *old)) && has_same_spec(*other.proposed, *copy);
-      };
-      const bool is_untouched = old != nullptr && *old->crd.document == *copy->crd.document;
-      if (std::ranges::any_of(compared, is_alike) || (is_untouched && !compared.empty())) continue;
       Request request = request_for(*copy, old != nullptr ? &old->crd : nullptr);
       if (old != nullptr) {
         request.origin.stored_yaml_warnings = old->yaml_warnings;
@@ -141,7 +180,7 @@ class CrdSetDiff {
       if (old_distinct.size() <= 1 && !has_same_spec(*new_copies.front(), *copy)) {
         flag_differing_copy(copy->crd, location_of(*new_copies.front()), of_inputs);
       }
-      check_packaging(old, *copy, of_inputs);
+      check_packaging(update, of_inputs);
       Checked* checked = add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
       if (checked != nullptr && analysis_.is_schema_only())
         add_examples(checked->verdict, samples_, analysis_.release_of_objects());

@@ -136,10 +136,10 @@ Manifests read_omitted_crds(const Manifests& rendered, InputOptions options) {
   std::set<std::string_view> names;
   std::set<std::string> folders;
   for (const CrdManifest& manifest : rendered.crds) {
+    if (manifest.chart_folder != ChartFolder::none) continue;
     names.insert(manifest.crd.name);
     const auto source = rendered.sources.find(manifest.file);
-    if (source != rendered.sources.end() && !source->second.path.empty() &&
-        manifest.chart_folder == ChartFolder::none)
+    if (source != rendered.sources.end() && !source->second.path.empty())
       folders.insert(portable_path(std::filesystem::path(source->second.path) / ".."));
   }
   options.render.enabled = false;
