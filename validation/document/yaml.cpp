@@ -62,18 +62,20 @@ std::vector<Document> read_yaml(std::string_view text, const DocumentLimits& lim
   return documents;
 }
 
-/// Whether the text after `{{` is a mapping with a pair of braces too many, as in `{{}}` or `{{"a": 1}}`.
+/// Whether the text after `{{` is a mapping with a brace too many, as in `{{}}` or `{{"a": 1}`.
 bool is_doubled_brace(std::string_view inside) {
-  inside = trim(inside.substr(0, inside.find("}}")));
-  return inside.empty() || inside.substr(0, inside.find(' ')).ends_with(':');
+  inside = trim(inside);
+  const std::size_t key_end =
+      inside.starts_with('"') ? inside.find('"', 1) + 1 : inside.find_first_of(" :|}\"");
+  const std::string_view after_key = inside.substr(std::min(key_end, inside.size()));
+  return inside.starts_with("}}") || (after_key.starts_with(':') && !after_key.starts_with(":="));
 }
 
 /// Whether a line is no YAML even with a word in place of each template action, as prose with a colon is not.
 bool is_malformed_without_actions(std::string_view line) {
   std::string rendered;
   for (auto opening = line.find("{{"); opening != std::string_view::npos; opening = line.find("{{")) {
-    if (line.find("}}", opening) != std::string_view::npos && is_doubled_brace(line.substr(opening + 2)))
-      return true;
+    if (is_doubled_brace(line.substr(opening + 2))) return true;
     rendered.append(line.substr(0, opening)).append("x");
     line.remove_prefix(std::min(line.find("}}", opening), line.size() - 2) + 2);
   }

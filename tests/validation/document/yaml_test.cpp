@@ -92,6 +92,11 @@ TEST_CASE("what kubectl refuses is an error that gives the line and the cause") 
       {"a: 1\nb: Such as {{ .Name }}. Default: none", 2, "malformed YAML"},
       {"a: 1\nb: {{}}", 2, "list or an object"},
       {"a: 1\nb: {{\"c\": 1}}", 2, "list or an object"},
+      {"a: 1\nb: {{\"c\":1}}", 2, "list or an object"},
+      {"a: 1\nb: {{c: 1}", 2, "list or an object"},
+      {"a: 1\nb: {{ c|default:1 }}", 2, "Helm template"},
+      {"a: 1\nb: {{ \"c: d\" | quote }}", 2, "Helm template"},
+      {"a: 1\nb: {{$c:=1}}", 2, "Helm template"},
       {"a: '{{ fine }}'\nb: [", 3, "malformed YAML"},
   };
   for (const auto& [text, line, cause] : cases) {
