@@ -57,7 +57,8 @@ std::string describe_harm(const TriedChange& tried) {
     text += is_kubectl ? "; kubectl writes through that version by default"
                        : "; they are applied through that version";
   } else if (is_refused) {
-    text += "; " + violation_consequence(tally.frozen > 0, tally.status_frozen);
+    text += (needs_a_write(tried) ? "; through that version, " : "; ") +
+            violation_consequence(tally.frozen > 0, tally.status_frozen);
   }
   const auto minor = tried.impact.harmed.find(HarmLevel::minor);
   if (level == HarmLevel::serious && minor != tried.impact.harmed.end()) {
