@@ -113,7 +113,10 @@ TEST_CASE("the GitHub Action fetches the base, annotates lines, and writes the s
   CHECK_THAT(failed.out, has_text("::error file=my crds/backup.yaml,line="));
   CHECK_THAT(content_of(runner / "summary"),
              has_text("**crdgate passed.**") && has_text("### Errors") && !has_text("could not run"));
+  CHECK(act(base, "refs/tags/v1").ok());
   CHECK(act(base, "v1").ok());
+  CHECK(act("HEAD").ok());
+  CHECK_THAT(content_of(runner / "summary"), has_text("Nothing was compared"));
   CHECK(act("unknown").status == 2);
   CHECK_THAT(content_of(runner / "summary"), has_text("could not run"));
 
