@@ -1,6 +1,7 @@
 #include "cli/commands/diff.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <optional>
 #include <stdexcept>
@@ -8,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/copies.hpp"
+#include "cli/commands/copy_pairing.hpp"
 #include "cli/commands/diff_released.hpp"
 #include "cli/commands/policy_file.hpp"
 #include "cli/input/exported_objects.hpp"
@@ -36,90 +38,16 @@ OldAndNew read_old_and_new(const DiffOptions& options, const InputOptions& input
   return {std::move(before), after.get()};
 }
 
-/// With no word on where the old CRD came from, a hook annotation on the new one shows that it was a chart.
-bool is_in_release(const CrdManifest& old, const CrdManifest* proposed) {
-  if (is_helm_hook(old.crd) || old.chart_folder == ChartFolder::crds) return false;
-  return old.chart_folder == ChartFolder::templates || (proposed != nullptr && is_helm_hook(proposed->crd));
-}
-
-/// What follows for an update from the chart or the kustomization that holds the CRD.
-struct Packaging {
-  bool operator==(const Packaging&) const = default;
-
-  bool is_newly_omitted = false;
-  bool enters_release = false;
-  bool leaves_release = false;
-  bool is_skipped_by_helm = false;
-};
-
-struct CopyUpdate {
-  Packaging packaging() const {
-    const bool is_omitted = !proposed->omitted_by.empty();
-    if (old == nullptr) return {.is_newly_omitted = is_omitted};
-    const bool is_hook = is_helm_hook(proposed->crd);
-    const bool was_in_crds = old->chart_folder == ChartFolder::crds;
-    const bool is_in_crds = proposed->chart_folder == ChartFolder::crds;
-    return {.is_newly_omitted = is_omitted && old->omitted_by.empty(),
-            .enters_release = was_in_crds && proposed->chart_folder == ChartFolder::templates && !is_hook,
-            .leaves_release = is_in_release(*old, proposed) && (is_hook || is_in_crds),
-            .is_skipped_by_helm = was_in_crds && is_in_crds && !has_same_spec(*old, *proposed)};
+/// No cluster ever had a patch as its CRD. One that is still there is compared, so that its faults are old.
+std::map<std::string_view, Copies> without_dropped_fragments(std::map<std::string_view, Copies> old,
+                                                             const std::map<std::string_view, Copies>& now) {
+  for (auto& [name, copies] : old) {
+    const auto left = now.find(name);
+    if (left == now.end() || std::ranges::none_of(left->second, &CrdManifest::is_fragment))
+      std::erase_if(copies, std::mem_fn(&CrdManifest::is_fragment));
   }
-  bool packaging_matters() const { return packaging() != Packaging(); }
-
-  /// Null for a CRD that is new.
-  const CrdManifest* old;
-  const CrdManifest* proposed;
-};
-
-/// A CRD that leaves its release is deleted, which the verdict judges.
-void check_packaging(const CopyUpdate& update, FindingSink& sink) {
-  const Packaging packaging = update.packaging();
-  const Crd& crd = update.proposed->crd;
-  if (packaging.is_newly_omitted) flag_omission_from(update.proposed->omitted_by, crd, sink);
-  if (packaging.enters_release) flag_move_into_release(crd, sink);
-  if (packaging.is_skipped_by_helm) flag_change_in_crds_folder(crd, false, sink);
-}
-
-/// Whether the findings of `compared` say all that there is to say of `update`.
-bool stands_for(const CopyUpdate& compared, const CopyUpdate& update) {
-  if (update.packaging_matters() && update.packaging() != compared.packaging()) return false;
-  if (update.old == nullptr) return has_same_spec(*compared.proposed, *update.proposed);
-  return *update.old->crd.document == *update.proposed->crd.document ||
-         (has_same_spec(*compared.old, *update.old) && has_same_spec(*compared.proposed, *update.proposed));
-}
-
-/// Of the copies in one file, the last is the one that stays installed.
-const CrdManifest& last_in_file(const Copies& copies, const CrdManifest& copy) {
-  return **std::ranges::find(copies.rbegin(), copies.rend(), copy.file, &CrdManifest::file);
-}
-
-/// Each new copy follows the old one at the nearest path. Those who installed an old copy that none follows
-/// get the nearest new one, unless some copy still has its `spec`.
-std::vector<CopyUpdate> updates_of(const Copies& old_copies, const Copies& new_copies) {
-  std::vector<CopyUpdate> updates;
-  for (const CrdManifest* copy : new_copies) {
-    const CrdManifest* old = old_copies.empty() ? nullptr : &copy_at_nearest_path(old_copies, *copy);
-    if (old != nullptr && copy == &last_in_file(new_copies, *copy)) old = &last_in_file(old_copies, *old);
-    updates.push_back({old, copy});
-  }
-  for (const CrdManifest* old : old_copies) {
-    if (old != &last_in_file(old_copies, *old)) continue;
-    const auto covers_it = [&](const CopyUpdate& update) {
-      return has_same_spec(*update.old, *old) || has_same_spec(*update.proposed, *old);
-    };
-    if (std::ranges::none_of(updates, covers_it))
-      updates.push_back({old, &last_in_file(new_copies, copy_at_nearest_path(new_copies, *old))});
-  }
-  return updates;
-}
-
-/// Helm deletes a CRD that its chart drops, whatever copies stay beside the chart. An old side with no such
-/// copy is another matter: the new side may be that chart's output.
-Copies dropped_from_charts(Copies old_copies, const Copies& new_copies) {
-  const auto is_plain = [](const CrdManifest* copy) { return copy->chart_folder == ChartFolder::none; };
-  if (std::ranges::none_of(old_copies, is_plain) || !std::ranges::all_of(new_copies, is_plain)) return {};
-  std::erase_if(old_copies, [](const CrdManifest* copy) { return !is_in_release(*copy, nullptr); });
-  return old_copies;
+  std::erase_if(old, [](const auto& entry) { return entry.second.empty(); });
+  return old;
 }
 
 class CrdSetDiff {
@@ -128,8 +56,8 @@ class CrdSetDiff {
   CrdSetDiff(const OldAndNew& sides, const ReleasedCrds* released, AnalysisOptions analysis, Results& results)
       : sides_(sides),
         released_(released),
-        old_(copies_by_name(sides.before)),
         new_(copies_by_name(sides.after)),
+        old_(without_dropped_fragments(copies_by_name(sides.before), new_)),
         analysis_(std::move(analysis)),
         results_(results),
         installed_(sides.after) {
@@ -148,29 +76,28 @@ class CrdSetDiff {
       compare(old != old_.end() ? old->second : Copies(), copies);
       installed_.install(copies.front()->crd);
     }
+    if (!sides_.after.complete) return;
     for (const auto& [name, copies] : old_) {
       const auto left = new_.find(name);
-      const Copies deleted = left == new_.end() ? copies : dropped_from_charts(copies, left->second);
-      if (sides_.after.complete && !deleted.empty()) check_deletion(deleted);
+      if (left == new_.end()) {
+        check_deletion(copies);
+      } else if (const CrdManifest* dropped =
+                     CopyPairing(sides_, copies, left->second).dropped_from_chart()) {
+        check_drop_from_chart(*dropped, left->second);
+      }
     }
   }
 
  private:
-  /// Updates that are alike are compared only once, at a copy whose packaging matters if there is one.
   void compare(const Copies& old_copies, const Copies& new_copies) {
     const Copies old_distinct = distinct_copies(old_copies);
-    std::vector<CopyUpdate> compared;
-    std::vector<CopyUpdate> updates = updates_of(old_copies, new_copies);
-    std::ranges::stable_partition(updates, &CopyUpdate::packaging_matters);
-    for (const CopyUpdate& update : updates) {
-      if (std::ranges::any_of(compared, [&](const CopyUpdate& other) { return stands_for(other, update); }))
-        continue;
+    for (const CopyUpdate& update : CopyPairing(sides_, old_copies, new_copies).distinct_updates()) {
       const CrdManifest* old = update.old;
       const CrdManifest* copy = update.proposed;
       Request request = request_for(*copy, old != nullptr ? &old->crd : nullptr);
       if (old != nullptr) {
         request.origin.stored_yaml_warnings = old->yaml_warnings;
-        request.origin.stored_is_in_release = is_in_release(*old, copy);
+        request.origin.stored_is_in_release = update.packaging.leaves_release;
         if (released_ != nullptr) request.released = released_->of(*old, false);
       } else if (is_in_skipped_template(sides_.before, *copy)) {
         return;
@@ -180,12 +107,36 @@ class CrdSetDiff {
       if (old_distinct.size() <= 1 && !has_same_spec(*new_copies.front(), *copy)) {
         flag_differing_copy(copy->crd, location_of(*new_copies.front()), of_inputs);
       }
-      check_packaging(update, of_inputs);
+      if (update.packaging.is_newly_omitted) flag_omission_from(copy->omitted_by, copy->crd, of_inputs);
+      if (update.packaging.enters_release) flag_move_into_release(copy->crd, of_inputs);
+      if (update.packaging.is_skipped_by_helm) flag_change_in_crds_folder(copy->crd, false, of_inputs);
       Checked* checked = add_verdict(request, copy->file, analysis_, results_, of_inputs.take());
       if (checked != nullptr && analysis_.is_schema_only())
         add_examples(checked->verdict, samples_, analysis_.release_of_objects());
-      compared.push_back(update);
     }
+  }
+
+  void check_drop_from_chart(const CrdManifest& dropped, const Copies& left) {
+    if (!may_be_rendered(dropped.chart, left)) return check_deletion({&dropped});
+    results_.input_errors.push_back(
+        {.file = dropped.file,
+         .cause = fmt::format(
+             "{} leaves this file, so Helm deletes it unless a template or a dependency of the chart makes it; name the chart's folder, with --render",
+             quote(dropped.crd.name))});
+  }
+
+  /// Whether the new form of a chart that was not rendered may install one of the copies outside it.
+  bool may_be_rendered(const std::string& chart, const Copies& copies) const {
+    const auto dependencies = sides_.after.charts.find(chart);
+    if (dependencies == sides_.after.charts.end()) return false;
+    const auto is_in_dependency = [&](const CrdManifest* copy) {
+      return dependencies->second.contains(copy->chart);
+    };
+    const auto makes_crds = [&](const UnrenderedFile& file) {
+      return file.kind == UnrenderedFile::Kind::helm_template && file.subject == chart;
+    };
+    return std::ranges::any_of(copies, is_in_dependency) ||
+           std::ranges::any_of(sides_.after.unrendered, makes_crds);
   }
 
   void check_deletion(const Copies& copies) {
@@ -198,7 +149,7 @@ class CrdSetDiff {
     FindingSink of_inputs(old.crd.name);
     if (is_skipped_by_helm(&old)) flag_change_in_crds_folder(old.crd, true, of_inputs);
     add_verdict({.stored = &old.crd,
-                 .origin = {.stored_is_in_release = is_in_release(old, nullptr),
+                 .origin = {.stored_is_in_release = is_in_release(old),
                             .is_in_crds_folder = is_skipped_by_helm(&old)},
                  .released = released_ != nullptr ? released_->of(old, true) : std::nullopt},
                 old.file, analysis_, results_, of_inputs.take());
@@ -224,8 +175,8 @@ class CrdSetDiff {
 
   const OldAndNew& sides_;
   const ReleasedCrds* released_;
-  const std::map<std::string_view, Copies> old_;
   const std::map<std::string_view, Copies> new_;
+  const std::map<std::string_view, Copies> old_;
   AnalysisOptions analysis_;
   Results& results_;
   FileCrds installed_;

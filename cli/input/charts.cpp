@@ -37,11 +37,35 @@ bool is_in_charts_folder(const std::filesystem::path& path) {
   return path.parent_path().filename() == "charts" && is_chart_folder(path.parent_path().parent_path());
 }
 
+/// A `Chart.yaml` or a `values.yaml`. Null if it is missing or broken, which reading it as a manifest
+/// reports.
+Value read_settings(const fs::path& file) {
+  try {
+    std::vector<Document> documents = parse_documents(read_file(file));
+    return documents.empty() ? Value() : std::move(documents.front().value);
+  } catch (const ParseError&) {
+    return {};
+  } catch (const FileError&) {
+    return {};
+  }
+}
+
+/// `path` has dots between its keys.
+bool is_false_at(const Value& values, std::string_view path) {
+  const Value* value = &values;
+  for (const std::string_view key : split(trim(path), '.')) value = &(*value)[key];
+  return *value == Value(false);
+}
+
 }  // namespace
 
 bool is_chart_folder(const std::filesystem::path& folder) {
   std::error_code ignored;
   return std::filesystem::exists(folder / "Chart.yaml", ignored);
+}
+
+std::string chart_name(const fs::path& folder) {
+  return std::string(read_settings(folder / "Chart.yaml")["name"].text());
 }
 
 ChartFolder chart_folder_of(const std::filesystem::path& file) {
@@ -92,22 +116,48 @@ std::vector<std::string> remote_dependencies(const fs::path& chart_file) {
   constexpr std::string_view local = "file://";
   const fs::path chart = chart_file.parent_path();
   std::vector<std::string> remote;
-  try {
-    for (const Document& document : parse_documents(read_file(chart_file))) {
-      for (const Value& dependency : document.value["dependencies"].items()) {
-        const std::string_view repository = dependency["repository"].text();
-        const bool is_at_hand =
-            is_chart_folder(chart / "charts" / dependency["name"].text()) ||
-            (repository.starts_with(local) && is_chart_folder(chart / repository.substr(local.size())));
-        if (!is_at_hand)
-          remote.push_back(to_json(Value::array({dependency["name"], dependency["version"], repository})));
-      }
-    }
-  } catch (const ParseError&) {
-    // Reading the file as a manifest reports that.
-    return {};
+  const Value metadata = read_settings(chart_file);
+  for (const Value& dependency : metadata["dependencies"].items()) {
+    const std::string_view repository = dependency["repository"].text();
+    const bool is_at_hand =
+        is_chart_folder(chart / "charts" / dependency["name"].text()) ||
+        (repository.starts_with(local) && is_chart_folder(chart / repository.substr(local.size())));
+    if (!is_at_hand)
+      remote.push_back(to_json(Value::array({dependency["name"], dependency["version"], repository})));
   }
   return remote;
+}
+
+bool may_be_disabled_subchart(const fs::path& chart_file) {
+  const fs::path chart = fs::absolute(chart_file).lexically_normal().parent_path();
+  if (!is_in_charts_folder(chart)) return false;
+  const fs::path parent = chart.parent_path().parent_path();
+  const Value own = read_settings(chart_file);
+  const Value of_parent = read_settings(parent / "Chart.yaml");
+  const Value values = read_settings(parent / "values.yaml");
+  const Value own_values = read_settings(chart / "values.yaml");
+  const auto is_off = [&](std::string_view condition) {
+    // The subchart's own defaults show under its name.
+    return is_false_at(values, condition) ||
+           is_false_at(own_values, condition.substr(condition.find('.') + 1));
+  };
+  const auto is_tag_off = [&](const Value& tag) { return values["tags"][tag.text()] == Value(false); };
+  return std::ranges::any_of(of_parent["dependencies"].items(), [&](const Value& dependency) {
+    return dependency["name"] == own["name"] &&
+           (std::ranges::any_of(split(dependency["condition"].text(), ','), is_off) ||
+            std::ranges::any_of(dependency["tags"].items(), is_tag_off));
+  });
+}
+
+ChartMetadata installed_chart_of(const fs::path& file) {
+  const fs::path chart =
+      file.filename() == "Chart.yaml" ? fs::absolute(file).lexically_normal().parent_path() : chart_of(file);
+  if (chart.empty()) return {};
+  const Value metadata = read_settings(outermost_chart(chart) / "Chart.yaml");
+  ChartMetadata installed{std::string(metadata["name"].text())};
+  for (const Value& dependency : metadata["dependencies"].items())
+    installed.dependencies.emplace(dependency["name"].text());
+  return installed;
 }
 
 std::string helm_values_flag(std::string_view file) {
@@ -122,14 +172,21 @@ SourceComments::SourceComments(std::string_view text) {
   std::uint32_t number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
-    // The path starts with the chart's name.
-    if (line.starts_with(start)) files_by_line_[number] = trim(line.substr(line.find('/') + 1));
+    if (line.starts_with(start)) paths_by_line_[number] = trim(line.substr(start.size()));
   }
 }
 
+std::string_view SourceComments::path_at(std::uint32_t line) const {
+  const auto next = paths_by_line_.upper_bound(line);
+  return next == paths_by_line_.begin() ? std::string_view() : std::prev(next)->second;
+}
+
 std::string_view SourceComments::file_at(std::uint32_t line) const {
-  const auto next = files_by_line_.upper_bound(line);
-  return next == files_by_line_.begin() ? std::string_view() : std::prev(next)->second;
+  return path_at(line).substr(path_at(line).find('/') + 1);
+}
+
+std::string_view SourceComments::chart_at(std::uint32_t line) const {
+  return folder_at(line) == ChartFolder::none ? "" : path_at(line).substr(0, path_at(line).find('/'));
 }
 
 ChartFolder SourceComments::folder_at(std::uint32_t line) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,14 @@ namespace crdgate {
 /// The folder of a Helm chart that a manifest comes from.
 enum class ChartFolder { none, templates, crds };
 
+/// What a `Chart.yaml` declares.
+struct ChartMetadata {
+  std::string name;
+  std::set<std::string> dependencies;
+};
+
 bool is_chart_folder(const std::filesystem::path& folder);
+std::string chart_name(const std::filesystem::path& folder);
 
 // The files that these functions take are on disk.
 ChartFolder chart_folder_of(const std::filesystem::path& file);
@@ -24,6 +32,11 @@ bool may_be_helmignored(const std::filesystem::path& file);
 /// The dependencies in a `Chart.yaml` that are in no folder at hand, each as its name, version and
 /// repository.
 std::vector<std::string> remote_dependencies(const std::filesystem::path& chart_file);
+/// Whether the `Chart.yaml` is of a subchart that a default value may switch off, by a condition or a tag.
+bool may_be_disabled_subchart(const std::filesystem::path& chart_file);
+/// Of the chart that is installed with this `Chart.yaml`, or this file of `templates/` or `crds/`. It has no
+/// name if there is none.
+ChartMetadata installed_chart_of(const std::filesystem::path& file);
 /// The absolute folder of the chart whose `templates/` or `crds/` holds the file, or an empty path.
 std::filesystem::path chart_of(const std::filesystem::path& file);
 
@@ -41,9 +54,14 @@ class SourceComments {
   /// The file that a line was rendered from, such as "templates/crd.yaml". Empty if no comment tells.
   std::string_view file_at(std::uint32_t line) const;
   ChartFolder folder_at(std::uint32_t line) const;
+  /// The name of the outermost chart.
+  std::string_view chart_at(std::uint32_t line) const;
 
  private:
-  std::map<std::uint32_t, std::string> files_by_line_;
+  /// It starts with the chart's name.
+  std::string_view path_at(std::uint32_t line) const;
+
+  std::map<std::uint32_t, std::string> paths_by_line_;
 };
 
 }  // namespace crdgate

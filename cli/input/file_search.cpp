@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <tuple>
 
+#include "cli/input/charts.hpp"
 #include "cli/input/files.hpp"
 #include "validation/document/text.hpp"
 #include "validation/verdict/path_patterns.hpp"
@@ -58,17 +60,23 @@ struct FileSearch {
     return !options.excludes.empty() && matches_any_file(options.excludes, portable_path(path));
   }
 
-  /// The given paths may overlap, and symbolic links may form a cycle.
+  /// The given paths may overlap, and symbolic links may form a cycle. A link into a chart makes another
+  /// copy, since Helm installs that one.
   bool is_first_visit(const fs::path& path) {
+    const fs::path on_disk = options.root.on_disk(path);
     std::error_code error;
-    const fs::path real = fs::canonical(options.root.on_disk(path), error);
-    return visited.insert(error ? path : real).second;
+    const fs::path real = fs::canonical(on_disk, error);
+    if (error) return visited.emplace(path, fs::path(), ChartFolder::none).second;
+    const ChartFolder folder = chart_folder_of(on_disk);
+    const fs::path chart = folder == ChartFolder::none ? fs::path() : fs::canonical(chart_of(on_disk), error);
+    return visited.emplace(real, chart, folder).second;
   }
 
   const InputOptions& options;
   SearchScope scope;
   std::vector<FoundFile> found;
-  std::set<fs::path> visited;
+  /// Each file or folder, with the chart and the folder of it that it was reached through.
+  std::set<std::tuple<fs::path, fs::path, ChartFolder>> visited;
 };
 
 }  // namespace

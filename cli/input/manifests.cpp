@@ -50,6 +50,8 @@ class ManifestReader {
   void read() {
     for (Document& document : parse_documents(source_.bytes, file_limits)) {
       chart_folder_ = comments_.folder_at(document.value.position.line);
+      chart_ = comments_.chart_at(document.value.position.line);
+      if (!chart_.empty()) manifests_.charts.try_emplace(chart_);
       std::string file = options_.relocate ? options_.relocate(document) : "";
       if (file.empty()) file = source_.label;
       add_document(file, std::move(document));
@@ -99,8 +101,8 @@ class ManifestReader {
     const Position position = document.value.position;
     if (is_crd(document.value)) {
       try {
-        manifests_.crds.push_back(
-            {file, read_crd(std::move(document.value)), std::move(document.yaml_warnings), chart_folder_});
+        manifests_.crds.push_back({file, read_crd(std::move(document.value)),
+                                   std::move(document.yaml_warnings), chart_folder_, chart_});
       } catch (const LimitExceeded& error) {
         add_error(file, position, error.what());
       }
@@ -124,6 +126,7 @@ class ManifestReader {
   SourceComments comments_;
   /// Of the document in hand.
   ChartFolder chart_folder_ = ChartFolder::none;
+  std::string chart_;
 };
 
 }  // namespace
@@ -170,6 +173,7 @@ void Manifests::append(Manifests more) {
   std::ranges::move(more.stray_templates, std::back_inserter(stray_templates));
   std::ranges::move(more.unrendered, std::back_inserter(unrendered));
   sources.merge(more.sources);
+  for (auto& [name, dependencies] : more.charts) charts[name].merge(dependencies);
   complete = complete && more.complete;
   lacks_subcharts = lacks_subcharts || more.lacks_subcharts;
   if (more.release) release = std::move(more.release);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,11 +20,16 @@ namespace crdgate {
 inline constexpr DocumentLimits file_limits{.values = 10'000'000, .text_bytes = std::size_t{256} << 20U};
 
 struct CrdManifest {
+  /// Whether it lacks both of the parts that every whole CRD starts with, as a patch does.
+  bool is_fragment() const { return !crd.source["spec"].has("group") && !crd.source["spec"].has("names"); }
+
   /// The label of its source.
   std::string file;
   Crd crd;
   std::vector<YamlWarning> yaml_warnings;
   ChartFolder chart_folder = ChartFolder::none;
+  /// The name of the outermost chart that installs it, if any does.
+  std::string chart;
   /// The label of a Kustomize patch that gives it a conversion webhook, and was not applied.
   std::string conversion_patch;
   /// The label of a kustomization that lists other CRDs of its folder, if none lists this one.
@@ -56,6 +63,8 @@ struct UnrenderedFile {
     remote_subchart,
     /// A file with a CRD that was read, but that Helm may leave out.
     helmignored,
+    /// A subchart with a CRD that was read, but that its parent may switch off.
+    disabled_subchart,
     /// Patches, replacements and transformers.
     kustomize_edit,
     /// That a kustomization includes a CRD which was read.
@@ -70,8 +79,8 @@ struct UnrenderedFile {
   /// Its content and whatever else its effect depends on. Two files with the same inputs have the same
   /// effect.
   std::string inputs;
-  /// The name of the CRD, for a `kustomize_resource`.
-  std::string crd;
+  /// The name of the CRD for a `kustomize_resource`, and of the outermost chart for a `helm_template`.
+  std::string subject;
 };
 
 struct ParseOptions {
@@ -101,6 +110,9 @@ struct Manifests {
   std::vector<std::string> skipped_templates;
   /// The skipped templates that lie in no chart's `templates/`, so that each may be a broken manifest.
   std::vector<std::string> stray_templates;
+  /// By name, the outermost charts among the inputs, with or without CRDs. One that was not rendered has the
+  /// names of its dependencies.
+  std::map<std::string, std::set<std::string>> charts;
   /// Only if the options ask for them.
   std::vector<UnrenderedFile> unrendered;
   /// Set if Helm has rendered them as this release, which here has no manifest and no hooks.

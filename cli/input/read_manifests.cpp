@@ -22,12 +22,6 @@
 namespace crdgate {
 namespace {
 
-/// A patch names its CRD, and has neither of the two parts that every whole CRD starts with.
-bool is_crd_fragment(const CrdManifest& manifest) {
-  const Source spec = manifest.crd.source["spec"];
-  return !spec.has("group") && !spec.has("names");
-}
-
 /// For a file that cannot be parsed. One that is not text may be an encrypted manifest.
 bool is_plainly_no_manifest(const SourceFile& source) {
   const std::string text = "\n" + source.bytes;
@@ -82,6 +76,8 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
   if (std::optional<Manifests> of_release = read_helm_output(source)) return std::move(*of_release);
 
   const ChartFolder chart_folder = is_piped ? ChartFolder::none : chart_folder_of(root.on_disk(file.path));
+  const ChartMetadata chart = is_piped ? ChartMetadata() : installed_chart_of(root.on_disk(file.path));
+  if (!chart.name.empty()) manifests.charts[chart.name] = chart.dependencies;
   if (!file.is_named && chart_folder == ChartFolder::templates &&
       source.bytes.find("{{") != std::string::npos) {
     manifests.skipped_templates = {label};
@@ -92,12 +88,16 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
   if (!file.is_named && !manifests.complete && chart_folder != ChartFolder::crds &&
       is_plainly_no_manifest(source))
     return {.sources = std::move(manifests.sources)};
-  if (!file.is_named && !manifests.crds.empty() && std::ranges::all_of(manifests.crds, is_crd_fragment) &&
+  if (!file.is_named && !manifests.crds.empty() &&
+      std::ranges::all_of(manifests.crds, &CrdManifest::is_fragment) &&
       kustomizations.may_be_patch(file.path)) {
     return {.sources = std::move(manifests.sources), .skipped_patches = {label}};
   }
   for (CrdManifest& manifest : manifests.crds) {
-    if (chart_folder != ChartFolder::none) manifest.chart_folder = chart_folder;
+    if (chart_folder == ChartFolder::crds || (!is_piped && is_rendered_by_helm(root.on_disk(file.path)))) {
+      manifest.chart_folder = chart_folder;
+      manifest.chart = chart.name;
+    }
     if (!is_piped) manifest.conversion_patch = kustomizations.conversion_patch_for(manifest.crd.name);
   }
   return manifests;

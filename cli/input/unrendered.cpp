@@ -15,6 +15,7 @@
 #include "validation/document/base64.hpp"
 #include "validation/document/json.hpp"
 #include "validation/document/text.hpp"
+#include "validation/verdict/path_patterns.hpp"
 
 namespace crdgate {
 namespace {
@@ -101,6 +102,8 @@ class UnrenderedSearch {
     } else if (file.filename() == "Chart.yaml") {
       for (std::string& dependency : remote_dependencies(file))
         add(remote_subchart, label, std::move(dependency));
+      if (has_crd_below(file.parent_path() / "templates") && may_be_disabled_subchart(file))
+        add(disabled_subchart, label, chart_name(file.parent_path()));
     } else if (manifests_.sources.contains(label) && !is_skipped_template) {
       if (files_with_crds_.contains(real_path(file)) && may_be_helmignored(file))
         add(helmignored, label, file.filename());
@@ -109,7 +112,7 @@ class UnrenderedSearch {
       add(packed_subchart, label, read_file(file));
     } else if (is_rendered_by_helm(file)) {
       const fs::path chart = outermost_chart(chart_of(file));
-      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file));
+      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file), chart_name(chart));
     } else if (std::error_code ignored;
                has_template_extension(file) && !is_skipped_template && fs::exists(file, ignored)) {
       if (std::string part = part_that_makes_crds(read_file(file)); !part.empty())
@@ -118,6 +121,12 @@ class UnrenderedSearch {
                (is_hidden_ && has_manifest_extension(file) && fs::exists(file, ignored))) {
       add_template(label, read_file(file));
     }
+  }
+
+  bool has_crd_below(const fs::path& folder) const {
+    const std::string real = real_path(folder);
+    return std::ranges::any_of(files_with_crds_,
+                               [&](const fs::path& file) { return is_at_or_below(file.native(), real); });
   }
 
   void add_wrapper(const ObjectManifest& object) {
@@ -168,14 +177,16 @@ class UnrenderedSearch {
     }
   }
 
-  void add_template(const std::string& label, std::string inputs) {
-    if (mentions_a_crd(inputs)) add(helm_template, label, std::move(inputs));
+  /// A template that moves to another chart leaves its release, so the chart is one of its inputs.
+  void add_template(const std::string& label, const std::string& inputs, const std::string& chart = {}) {
+    if (mentions_a_crd(inputs)) add(helm_template, label, chart + inputs, chart);
   }
 
-  void add(UnrenderedFile::Kind kind, const std::string& label, std::string inputs, std::string crd = {}) {
+  void add(UnrenderedFile::Kind kind, const std::string& label, std::string inputs,
+           std::string subject = {}) {
     // git may write a work tree with other line endings than its revisions have.
     std::erase(inputs, '\r');
-    found_.push_back({is_hidden_ ? hidden : kind, label, std::move(inputs), std::move(crd)});
+    found_.push_back({is_hidden_ ? hidden : kind, label, std::move(inputs), std::move(subject)});
   }
 
   const InputOptions& options_;
@@ -203,11 +214,13 @@ std::pair<std::string, std::string_view> describe_unrendered(const UnrenderedFil
     case packed_subchart: return {"this packed chart may hold CRDs", render_chart};
     case remote_subchart: return {"this chart has a dependency that may hold CRDs", render_chart};
     case helmignored: return {"the chart's .helmignore may leave out this file with a CRD", render_chart};
+    case disabled_subchart:
+      return {"the parent chart's values may switch off this subchart, which has a CRD", render_chart};
     case kustomize_edit:
       return {"this kustomization has patches, replacements or transformers that may change a CRD",
               render_kustomization};
     case kustomize_resource:
-      return {"this kustomization includes a file with the CRD " + quote(file.crd), render_kustomization};
+      return {"this kustomization includes a file with the CRD " + quote(file.subject), render_kustomization};
     case kustomize_source:
       return {"this kustomization may take CRDs from something that was not read", render_kustomization};
     case hidden: break;
@@ -254,7 +267,8 @@ std::vector<InputError> unrendered_changes(const Manifests& before, const Manife
   // Anything else that is new can only create CRDs, and tools put packed subcharts and hidden folders into a
   // work tree.
   std::erase_if(changed, [](const UnrenderedFile* file) {
-    return file->kind != helm_template && file->kind != helmignored && file->kind != kustomize_edit;
+    return file->kind != helm_template && file->kind != helmignored && file->kind != disabled_subchart &&
+           file->kind != kustomize_edit;
   });
   std::set<fs::path> changed_names;
   for (const UnrenderedFile* file : changed) changed_names.insert(fs::path(file->label).filename());
@@ -262,8 +276,10 @@ std::vector<InputError> unrendered_changes(const Manifests& before, const Manife
   for (const CrdManifest& manifest : after.crds) new_crds.insert(manifest.crd.name);
   for (const UnrenderedFile* file : without_equal(before, after)) {
     // A CRD that is in no file any more is judged as a deletion.
-    const bool is_deleted = file->kind == kustomize_resource && !new_crds.contains(file->crd);
-    if (!is_deleted && !changed_names.contains(fs::path(file->label).filename())) changed.push_back(file);
+    const bool is_deleted = file->kind == kustomize_resource && !new_crds.contains(file->subject);
+    if (!is_deleted && file->kind != disabled_subchart &&
+        !changed_names.contains(fs::path(file->label).filename()))
+      changed.push_back(file);
   }
   return not_compared(changed, "; that differs on the other side");
 }
@@ -271,7 +287,8 @@ std::vector<InputError> unrendered_changes(const Manifests& before, const Manife
 std::vector<InputError> unrendered_crds(const Manifests& manifests) {
   std::vector<const UnrenderedFile*> files;
   for (const UnrenderedFile& file : manifests.unrendered) {
-    if (file.kind != UnrenderedFile::Kind::kustomize_resource) files.push_back(&file);
+    using enum UnrenderedFile::Kind;
+    if (file.kind != kustomize_resource && file.kind != disabled_subchart) files.push_back(&file);
   }
   return not_compared(files, "");
 }

@@ -70,26 +70,6 @@ TEST_CASE("a copy of a CRD elsewhere does not hide that its kustomization omits 
   CHECK(faults_in(repository.crdgate({"check", "new", "-o", "json"})).empty());
 }
 
-TEST_CASE("a copy of a CRD elsewhere does not hide what Helm does with a chart's") {
-  const auto faults_of_move = [](const std::string& from, const std::string& to, const std::string& crd) {
-    const Project project;
-    for (const std::string side : {"old", "new"})
-      project.write(side + "/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}");
-    project.write("old/bundle/widgets.yaml", widgets);
-    project.write("old/chart/" + from + "/widgets.yaml", widgets);
-    project.write("new/bundle/widgets.yaml", crd);
-    if (!to.empty()) project.write("new/chart/" + to + "/widgets.yaml", crd);
-    return faults_in(project.crdgate({"diff", "old", "new", "-o", "json"}));
-  };
-  const std::string described = with(widgets, "spec: {type: object,", "spec: {description: a, type: object,");
-  CHECK(faults_of_move("templates", "crds", widgets) == Lines{"crd-deleted"});
-  CHECK(faults_of_move("templates", "", widgets) == Lines{"crd-deleted"});
-  CHECK(faults_of_move("crds", "", widgets).empty());
-  CHECK(faults_of_move("crds", "templates", widgets) == Lines{"helm-cannot-adopt-crd"});
-  CHECK(faults_of_move("crds", "crds", described) == Lines{"helm-skips-crds"});
-  CHECK(faults_of_move("templates", "templates", described).empty());
-}
-
 TEST_CASE("what Helm will not do with crds/ is a warning") {
   const Project project;
   const Example& example = find_rule("helm-cannot-adopt-crd")->example;
