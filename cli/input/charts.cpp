@@ -64,8 +64,12 @@ bool is_chart_folder(const std::filesystem::path& folder) {
   return std::filesystem::exists(folder / "Chart.yaml", ignored);
 }
 
-std::string chart_name(const fs::path& folder) {
-  return std::string(read_settings(folder / "Chart.yaml")["name"].text());
+ChartMetadata read_chart_metadata(const fs::path& folder) {
+  const Value declared = read_settings(folder / "Chart.yaml");
+  ChartMetadata metadata{std::string(declared["name"].text())};
+  for (const Value& dependency : declared["dependencies"].items())
+    metadata.dependencies.emplace(dependency["name"].text());
+  return metadata;
 }
 
 ChartFolder chart_folder_of(const std::filesystem::path& file) {
@@ -152,12 +156,7 @@ bool may_be_disabled_subchart(const fs::path& chart_file) {
 ChartMetadata installed_chart_of(const fs::path& file) {
   const fs::path chart =
       file.filename() == "Chart.yaml" ? fs::absolute(file).lexically_normal().parent_path() : chart_of(file);
-  if (chart.empty()) return {};
-  const Value metadata = read_settings(outermost_chart(chart) / "Chart.yaml");
-  ChartMetadata installed{std::string(metadata["name"].text())};
-  for (const Value& dependency : metadata["dependencies"].items())
-    installed.dependencies.emplace(dependency["name"].text());
-  return installed;
+  return chart.empty() ? ChartMetadata() : read_chart_metadata(outermost_chart(chart));
 }
 
 std::string helm_values_flag(std::string_view file) {
@@ -182,11 +181,13 @@ std::string_view SourceComments::path_at(std::uint32_t line) const {
 }
 
 std::string_view SourceComments::file_at(std::uint32_t line) const {
-  return path_at(line).substr(path_at(line).find('/') + 1);
+  const std::string_view path = path_at(line);
+  return path.substr(path.find('/') + 1);
 }
 
 std::string_view SourceComments::chart_at(std::uint32_t line) const {
-  return folder_at(line) == ChartFolder::none ? "" : path_at(line).substr(0, path_at(line).find('/'));
+  const std::string_view path = path_at(line);
+  return folder_at(line) == ChartFolder::none ? "" : path.substr(0, path.find('/'));
 }
 
 ChartFolder SourceComments::folder_at(std::uint32_t line) const {

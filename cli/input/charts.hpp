@@ -20,7 +20,7 @@ struct ChartMetadata {
 };
 
 bool is_chart_folder(const std::filesystem::path& folder);
-std::string chart_name(const std::filesystem::path& folder);
+ChartMetadata read_chart_metadata(const std::filesystem::path& folder);
 
 // The files that these functions take are on disk.
 ChartFolder chart_folder_of(const std::filesystem::path& file);

@@ -63,20 +63,21 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
     manifests.skipped_patches = {label};
     return manifests;
   }
-  if (!is_small_file(root.on_disk(file.path))) {
+  const std::filesystem::path on_disk = root.on_disk(file.path);
+  if (!is_small_file(on_disk)) {
     thread_local const HugePageHeap heap;
   }
   try {
     if (!file.error.empty()) throw FileError(label, {}, file.error);
-    source.bytes = read_file(is_piped ? file.path : root.on_disk(file.path).string());
+    source.bytes = read_file(is_piped ? file.path : on_disk.string());
   } catch (const FileError& error) {
     manifests.add_error({.file = label, .cause = error.cause});
     return manifests;
   }
   if (std::optional<Manifests> of_release = read_helm_output(source)) return std::move(*of_release);
 
-  const ChartFolder chart_folder = is_piped ? ChartFolder::none : chart_folder_of(root.on_disk(file.path));
-  const ChartMetadata chart = is_piped ? ChartMetadata() : installed_chart_of(root.on_disk(file.path));
+  const ChartFolder chart_folder = is_piped ? ChartFolder::none : chart_folder_of(on_disk);
+  const ChartMetadata chart = is_piped ? ChartMetadata() : installed_chart_of(on_disk);
   if (!chart.name.empty()) manifests.charts[chart.name] = chart.dependencies;
   if (!file.is_named && chart_folder == ChartFolder::templates &&
       source.bytes.find("{{") != std::string::npos) {
@@ -93,8 +94,10 @@ Manifests read_found_file(const FoundFile& file, const SourceRoot& root,
       kustomizations.may_be_patch(file.path)) {
     return {.sources = std::move(manifests.sources), .skipped_patches = {label}};
   }
+  const bool is_installed_by_helm = chart_folder == ChartFolder::crds ||
+                                    (chart_folder == ChartFolder::templates && is_rendered_by_helm(on_disk));
   for (CrdManifest& manifest : manifests.crds) {
-    if (chart_folder == ChartFolder::crds || (!is_piped && is_rendered_by_helm(root.on_disk(file.path)))) {
+    if (is_installed_by_helm) {
       manifest.chart_folder = chart_folder;
       manifest.chart = chart.name;
     }

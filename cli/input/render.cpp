@@ -134,7 +134,7 @@ Manifests render(const std::string& path, const InputOptions& options) {
   const std::string command = fmt::format("{} {}", is_chart ? "helm template" : "kustomize build",
                                           printable(root.source_at(folder).label));
   Manifests manifests;
-  if (is_chart) manifests.charts.try_emplace(chart_name(root.on_disk(folder)));
+  if (is_chart) manifests.charts.try_emplace(read_chart_metadata(root.on_disk(folder)).name);
   try {
     ProgramOutput output =
         is_chart ? run_helm(root.on_disk(folder), options) : run_kustomize(root.on_disk(folder));

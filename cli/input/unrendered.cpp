@@ -103,7 +103,7 @@ class UnrenderedSearch {
       for (std::string& dependency : remote_dependencies(file))
         add(remote_subchart, label, std::move(dependency));
       if (has_crd_below(file.parent_path() / "templates") && may_be_disabled_subchart(file))
-        add(disabled_subchart, label, chart_name(file.parent_path()));
+        add(disabled_subchart, label, read_chart_metadata(file.parent_path()).name);
     } else if (manifests_.sources.contains(label) && !is_skipped_template) {
       if (files_with_crds_.contains(real_path(file)) && may_be_helmignored(file))
         add(helmignored, label, file.filename());
@@ -112,7 +112,8 @@ class UnrenderedSearch {
       add(packed_subchart, label, read_file(file));
     } else if (is_rendered_by_helm(file)) {
       const fs::path chart = outermost_chart(chart_of(file));
-      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file), chart_name(chart));
+      add_template(label, charts_.try_emplace(chart, chart).first->second.inputs_of(file),
+                   read_chart_metadata(chart).name);
     } else if (std::error_code ignored;
                has_template_extension(file) && !is_skipped_template && fs::exists(file, ignored)) {
       if (std::string part = part_that_makes_crds(read_file(file)); !part.empty())
